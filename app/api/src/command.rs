@@ -1,0 +1,211 @@
+//! What a member can ask a goal to do.
+//!
+//! Each command is declared once, here. Its HTTP route, OpenAPI entry and CLI verb come from that.
+
+use serde::de::DeserializeOwned;
+
+use crate::{Content, File, MemberId, NoteId, ObjectionId, Sample, TaskId, VersionId, wire::*};
+
+/// One command's body.
+pub trait Verb: DeserializeOwned + JsonSchema + Into<Command> + Send + 'static {
+    const NAME: &'static str;
+    const SUMMARY: &'static str;
+}
+
+/// Something that is built from every command's declaration.
+pub trait VerbVisitor {
+    fn visit<V: Verb>(&mut self);
+}
+
+macro_rules! commands {
+    ($(#[doc = $summary:literal] $verb:literal => $name:ident { $($fields:tt)* })*) => {
+        $(
+            #[doc = $summary]
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+            #[serde(deny_unknown_fields)]
+            pub struct $name { $($fields)* }
+
+            impl Verb for $name {
+                const NAME: &'static str = $verb;
+                const SUMMARY: &'static str = $summary.trim_ascii();
+            }
+
+            impl From<$name> for Command {
+                fn from(body: $name) -> Self {
+                    Self::$name(body)
+                }
+            }
+        )*
+
+        /// A verb and its body, as `{"VERB": BODY}`.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        pub enum Command {
+            $(#[serde(rename = $verb)] $name($name),)*
+        }
+
+        pub fn visit_verbs(visitor: &mut impl VerbVisitor) {
+            $(visitor.visit::<$name>();)*
+        }
+    };
+}
+
+commands! {
+    /// Sends a note to the team, or to one member.
+    "note" => Note {
+        pub text: String,
+        pub to: Option<MemberId>,
+        pub cites: Option<VersionId>,
+        pub reply_to: Option<NoteId>,
+    }
+
+    /// Says that you have read the notes up to this one.
+    "mark-read" => MarkRead {
+        pub through: NoteId,
+    }
+
+    /// Creates a task for a person.
+    "ask" => Ask {
+        pub to: MemberId,
+        pub title: String,
+        #[serde(default)]
+        pub detail: String,
+        /// Tasks whose results must be accepted first.
+        #[serde(default)]
+        pub after: Vec<TaskId>,
+        /// The note that this acts on.
+        pub applies: Option<NoteId>,
+    }
+
+    /// Starts work on a task that you owe.
+    "take" => Take {
+        pub task: TaskId,
+    }
+
+    /// Returns a task's result. A second result is a new version of the first.
+    "done" => Done {
+        pub task: TaskId,
+        pub content: Content,
+        /// Versions that the result rests on, besides the task's own inputs.
+        #[serde(default)]
+        pub inputs: Vec<VersionId>,
+        /// The note that this acts on.
+        pub applies: Option<NoteId>,
+    }
+
+    /// Reports that you cannot do a task.
+    "fail" => Fail {
+        pub task: TaskId,
+        pub reason: String,
+    }
+
+    /// Withdraws a task that you asked a person for.
+    "cancel" => Cancel {
+        pub task: TaskId,
+    }
+
+    /// Attaches a file, or a new version of one.
+    "attach" => Attach {
+        pub file: File,
+        pub revises: Option<VersionId>,
+    }
+
+    /// Orders repeats and standards, to test the version that you are challenging.
+    "order-checks" => OrderChecks {
+        pub task: TaskId,
+        pub samples: Vec<Sample>,
+    }
+
+    /// Ends your challenge of a version with no objection.
+    "pass" => Pass {
+        pub task: TaskId,
+        pub reason: String,
+    }
+
+    /// Objects to one version. Nobody can accept the artifact while the objection is open.
+    "object" => Object {
+        pub version: VersionId,
+        pub reason: String,
+        #[serde(default)]
+        pub evidence: Vec<VersionId>,
+        /// The note that this acts on.
+        pub applies: Option<NoteId>,
+    }
+
+    /// Withdraws your objection. The owner may withdraw anyone's, on the record.
+    "withdraw" => Withdraw {
+        pub objection: ObjectionId,
+        pub reason: String,
+    }
+
+    /// Accepts or rejects one exact version, of which you wrote no part.
+    "review" => Review {
+        pub version: VersionId,
+        pub verdict: Verdict,
+        /// What you checked.
+        pub check: String,
+    }
+
+    /// Uses an accepted version that you requested.
+    "adopt" => Adopt {
+        pub version: VersionId,
+    }
+
+    /// Starts the next round. For the lead.
+    "open-round" => OpenRound {
+        pub experiments: u32,
+    }
+
+    /// Completes the goal. For the lead.
+    "complete" => Complete {
+        /// How the conclusion meets the goal.
+        pub summary: String,
+    }
+
+    /// Stops new work from starting. For the owner.
+    "pause" => Pause {}
+
+    /// Lets work start again, and retries what failed. For the owner.
+    "resume" => Resume {}
+
+    /// Ends the goal for good, and keeps its record. For the owner.
+    "stop" => Stop {}
+
+    /// Makes the owner the lead.
+    "take-over" => TakeOver {}
+
+    /// Makes another member the lead. For the owner.
+    "hand-over" => HandOver {
+        pub to: MemberId,
+    }
+
+    /// Changes the fields that are given. For the owner.
+    "revise" => Revise {
+        pub title: Option<String>,
+        pub purpose: Option<String>,
+        pub success: Option<String>,
+        pub experiments: Option<u32>,
+        pub target: Option<f64>,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Accept,
+    Reject,
+}
+
+impl Command {
+    /// The words that a person adds to an offered action.
+    pub fn words_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Fail(Fail { reason: words, .. })
+            | Self::Pass(Pass { reason: words, .. })
+            | Self::Object(Object { reason: words, .. })
+            | Self::Withdraw(Withdraw { reason: words, .. })
+            | Self::Review(Review { check: words, .. })
+            | Self::Complete(Complete { summary: words }) => Some(words),
+            _ => None,
+        }
+    }
+}

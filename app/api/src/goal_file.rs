@@ -1,0 +1,88 @@
+//! A goal as its owner writes it: in TOML on disk, or as JSON over HTTP.
+
+use crate::{Direction, wire::*};
+
+/// A goal to create. Only `title` is always required.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GoalFile {
+    pub title: String,
+    /// The question, and why it matters.
+    #[serde(default)]
+    pub purpose: String,
+    /// What a good enough answer looks like.
+    #[serde(default)]
+    pub success: String,
+    /// Fixes the lab's noise and faults and the Planner's choices. The default is 1.
+    pub seed: Option<u64>,
+    pub objective: Option<ObjectiveSection>,
+    pub budget: Option<BudgetSection>,
+    /// Leave out for a goal with no lab.
+    pub lab: Option<LabSection>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ObjectiveSection {
+    /// The table's column that holds the result.
+    pub measure: Option<String>,
+    pub direction: Option<Direction>,
+    /// The goal finishes once an adopted result reaches this.
+    pub target: Option<f64>,
+    /// Shown after each value.
+    pub unit: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BudgetSection {
+    /// Every reading counts, checks too. The default is 60.
+    pub experiments: Option<u32>,
+    /// Search experiments in a round. The default is 5.
+    pub batch: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LabSection {
+    /// A CSV file of conditions and results, which becomes the lab's hidden truth.
+    pub table: Option<String>,
+    /// The table's content. Over HTTP, `table` is only its name: the server reads no path.
+    pub table_text: Option<String>,
+    /// A built-in reaction model, in place of a table.
+    pub model: Option<Model>,
+    /// Columns that are neither a parameter nor the result.
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    #[serde(default)]
+    pub replicates: Replicates,
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    /// Lab seconds for each second of a served goal. The default is 1000.
+    pub speed: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Model {
+    /// Nucleophilic aromatic substitution, with the kinetics of Hone et al. (2017).
+    Snar,
+}
+
+/// What the lab reports for conditions that the table lists more than once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Replicates {
+    /// One of their values, drawn by the seed.
+    #[default]
+    Draw,
+    /// Their mean.
+    Mean,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fault {
+    /// One detector reads 10 % high or low. The seed chooses which, and which way.
+    DetectorDrift,
+}

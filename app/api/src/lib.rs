@@ -1,0 +1,30 @@
+//! Everything that crosses the wire: ids, commands, goal files, artifacts and projected rows.
+//!
+//! This crate knows no rule. What may happen is the kernel's business.
+
+pub mod command;
+mod content;
+mod goal_file;
+mod ids;
+mod problem;
+mod replica;
+mod replies;
+mod rows;
+mod science;
+pub mod wording;
+
+pub use command::Command;
+pub use content::*;
+pub use goal_file::*;
+pub use ids::*;
+pub use problem::*;
+pub use replica::*;
+pub use replies::*;
+pub use rows::*;
+pub use science::*;
+
+/// What every wire type derives.
+mod wire {
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+}

@@ -1,0 +1,80 @@
+//! Requests and answers that are not commands, rows or frames.
+
+use crate::{GoalId, Moment, MomentId, Need, NoteId, NoteRow, Outcome, Phase, WallTime, wire::*};
+
+/// Proof that a command is durable. The same idempotency key and body gives the same receipt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    /// The note, task, version or objection that the command created.
+    pub id: Option<u32>,
+    /// The sequence number of the command's last event.
+    pub seq: u64,
+    /// What the command did to each member and device that it touched.
+    pub effects: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Created {
+    pub id: GoalId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GoalList {
+    /// Newest first.
+    pub goals: Vec<GoalSummary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GoalSummary {
+    pub id: GoalId,
+    pub title: String,
+    pub phase: Phase,
+    pub outcome: Option<Outcome>,
+    /// The conclusion in a few words.
+    pub conclusion: Option<String>,
+    pub progress: String,
+    pub created: WallTime,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NotePage {
+    pub notes: Vec<NoteRow>,
+    /// Pass it as `?after=` for the next page. Null at the end.
+    pub next: Option<NoteId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct MomentPage {
+    pub moments: Vec<Moment>,
+    /// Pass it as `?after=` for the next page. Null at the end.
+    pub next: Option<MomentId>,
+}
+
+/// What waits for you, across goals.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Inbox {
+    pub items: Vec<InboxItem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct InboxItem {
+    pub goal: GoalId,
+    pub title: String,
+    pub need: Need,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Invite {
+    /// The name under which the person will appear.
+    pub name: String,
+    /// Whether they lead the goal once they have joined.
+    #[serde(default)]
+    pub leads: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Invitation {
+    /// Good for one use.
+    pub url: String,
+}

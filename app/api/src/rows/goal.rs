@@ -1,0 +1,190 @@
+//! Rows about the goal as a whole.
+
+use crate::{
+    Action, Authority, Conditions, Detector, GoalId, Label, LabTime, MemberId, Moment, Objective, RoundId,
+    RowKey, Validity, VersionId, WallTime, wire::*,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GoalRow {
+    pub id: GoalId,
+    pub title: String,
+    pub purpose: String,
+    pub success: String,
+    pub phase: Phase,
+    pub outcome: Option<Outcome>,
+    /// Why the goal is not simply working.
+    pub reason: Option<String>,
+    pub lead: MemberId,
+    /// Whether the viewer owns the workspace.
+    pub yours: bool,
+    /// When the last event happened.
+    pub updated: WallTime,
+    pub lab: Option<LabRow>,
+    /// What waits for the viewer.
+    pub needs: Vec<Need>,
+    pub actions: Vec<Action>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Working,
+    NeedsYou,
+    Paused,
+    Completed,
+    Problem,
+}
+
+impl Phase {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Working => "Working",
+            Self::NeedsYou => "Needs you",
+            Self::Paused => "Paused",
+            Self::Completed => "Completed",
+            Self::Problem => "Problem",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    TargetReached,
+    BudgetSpent,
+    TableExhausted,
+    /// The lead judged the question answered.
+    Concluded,
+    Stopped,
+}
+
+impl Outcome {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::TargetReached => "target reached",
+            Self::BudgetSpent => "budget spent",
+            Self::TableExhausted => "every row tried",
+            Self::Concluded => "concluded by the lead",
+            Self::Stopped => "stopped",
+        }
+    }
+}
+
+/// The campaign and the simulated lab that it runs in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LabRow {
+    /// Where results come from, and what is assumed.
+    pub source: String,
+    /// The seed and the injected faults. Only the owner sees it.
+    pub disclosure: Option<String>,
+    pub objective: Objective,
+    pub parameters: Vec<Label>,
+    /// The artifact that says what may be tried.
+    pub space: VersionId,
+    /// The newest readings, which lead to all the others.
+    pub readings: Option<VersionId>,
+    pub round: Option<RoundId>,
+    pub budget: BudgetRow,
+    pub speed: f64,
+    pub clock: LabTime,
+    pub devices: Vec<DeviceRow>,
+    /// Detectors whose readings the conclusion corrects.
+    pub miscalibrated: Vec<Detector>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BudgetRow {
+    pub experiments: u32,
+    pub batch: u32,
+    pub measured: u32,
+    /// Neither measured nor in a run.
+    pub left: u32,
+    /// The part of `left` that is kept for the closing checks.
+    pub reserved: u32,
+    /// How many more search experiments the budget and the table allow.
+    pub searchable: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DeviceRow {
+    pub name: String,
+    pub doing: Option<String>,
+}
+
+/// Something that only a person can complete.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Need {
+    pub reason: String,
+    /// The evidence, in a sentence.
+    pub detail: String,
+    /// Where to see it whole.
+    pub subject: RowKey,
+    pub choices: Vec<Action>,
+}
+
+/// What the lead has adopted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConclusionRow {
+    /// Rises each time that the conclusion changes.
+    pub number: u32,
+    /// The conclusion in a few words.
+    pub headline: String,
+    /// The headline of the conclusion before it.
+    pub replaces: Option<String>,
+    /// For a campaign, the best conditions.
+    pub best: Option<Best>,
+    /// The newest of the adopted versions that it rests on.
+    pub findings: Vec<AdoptedFinding>,
+    /// How many older ones are left out.
+    pub earlier_findings: u32,
+    /// The lead's closing words.
+    pub summary: Option<String>,
+    /// The steps that last changed it.
+    pub story: Vec<Moment>,
+    /// The last time that an objection changed what was adopted.
+    pub turning_point: Option<TurningPoint>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Best {
+    pub conditions: Conditions,
+    pub value: f64,
+    /// How many readings the value is the mean of.
+    pub readings: u32,
+    pub authority: Authority,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AdoptedFinding {
+    pub version: VersionId,
+    pub title: String,
+    pub claim: String,
+    /// What the version that it revises claimed.
+    pub before: Option<String>,
+    pub accepted_by: String,
+    pub adopted_by: String,
+    pub authority: Authority,
+    pub validity: Validity,
+    /// Other adopted findings that share a source with it, and so are not independent of it.
+    pub shares_source_with: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TurningPoint {
+    /// The conclusion that it led to.
+    pub conclusion: u32,
+    /// The claim that fell.
+    pub fallen: String,
+    pub reason: String,
+    pub story: Vec<Moment>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RoundRow {
+    pub id: RoundId,
+    /// The raw values of its search experiments.
+    pub values: Vec<f64>,
+    /// The best value that the lead had adopted when it ended.
+    pub adopted: Option<f64>,
+}

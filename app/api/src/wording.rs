@@ -1,0 +1,103 @@
+//! Numbers and text as people read them, the same on the page and in the terminal.
+
+use std::{borrow::Cow, fmt::Write};
+
+use crate::{Conditions, Label};
+
+/// Rounded to three significant figures, or to a whole number where that has more.
+pub fn number(value: f64) -> String {
+    let size = value.abs();
+    if size == 0.0 {
+        return "0".into();
+    }
+    if !(1e-4..1e9).contains(&size) {
+        return format!("{value:.2e}");
+    }
+    let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+    format!("{value:.decimals$}")
+}
+
+/// As in "1 reading" and "3 readings".
+pub fn count(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or_default() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+pub fn duration(seconds: u64) -> String {
+    match seconds {
+        0..90 => format!("{seconds} s"),
+        90..5_400 => format!("{} min", (seconds + 30) / 60),
+        5_400..172_800 => format!("{} h", (seconds + 1_800) / 3_600),
+        _ => format!("{} days", (seconds + 43_200) / 86_400),
+    }
+}
+
+/// A detector's gain, as in "10 % high".
+pub fn gain(gain: f64) -> String {
+    format!("{:.0} % {}", (gain - 1.0).abs() * 100.0, if gain > 1.0 { "high" } else { "low" })
+}
+
+/// Each setting in the parameters' order: "52 °C" where there is a unit, else "Temp_C 52".
+pub fn settings(conditions: &Conditions, parameters: &[Label]) -> Vec<String> {
+    let setting = |Label { name, unit }: &Label| {
+        let value = conditions.get(name)?;
+        Some(unit.as_ref().map_or_else(|| format!("{name} {value}"), |unit| format!("{value} {unit}")))
+    };
+    parameters.iter().filter_map(setting).collect()
+}
+
+/// The first `most` characters, with an ellipsis if that is not all.
+pub fn excerpt(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.into(),
+    }
+}
+
+/// The choice that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = excerpt(typed, 100).to_lowercase();
+    let scored = choices.map(|choice| (strsim::jaro_winkler(&typed, &choice.to_lowercase()), choice));
+    scored.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
+}
+
+/// Spells out the characters that could reorder nearby text or drive a terminal.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') || (c.is_control() && !matches!(c, '\n' | '\t'))
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if acts(c) {
+            let _ = write!(shown, "[U+{:04X}]", c as u32);
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_three_figures() {
+        let cases = [(90.39, "90.4"), (100.0, "100"), (0.169341, "0.169"), (27122.4, "27122"), (-5.471, "-5.47")];
+        for (value, shown) in cases {
+            assert_eq!(number(value), shown);
+        }
+        assert_eq!(number(0.0), "0");
+        assert_eq!(number(1.234e-7), "1.23e-7");
+    }
+
+    #[test]
+    fn controls_are_spelt_out() {
+        assert_eq!(inert("a\u{202e}b\u{1b}[2J\nc"), "a[U+202E]b[U+001B][2J\nc");
+    }
+}

@@ -1,0 +1,41 @@
+//! What the drivers should do next. It follows from the state alone, so a restart needs no outbox.
+
+use atelier_api::{MemberId, Role, TaskId, TaskState};
+
+use crate::{Goal, RunSpec};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Due<'a> {
+    /// A built-in member has something to do: this task, or, as the lead, to adopt or decide.
+    Turn { member: MemberId, role: Role, task: Option<TaskId> },
+    Rehearsal { run: TaskId, spec: &'a RunSpec },
+    /// Nothing else is due at this instant, so the lab's clock may advance.
+    LabStep,
+}
+
+impl Goal {
+    pub fn due(&self) -> Option<Due<'_>> {
+        self.course.still_open().ok()?;
+        let new_work = || self.due_turn().or_else(|| self.due_rehearsal());
+        let operating = self.operations().next().is_some();
+        (!self.course.paused).then(new_work).flatten().or(operating.then_some(Due::LabStep))
+    }
+
+    fn due_turn(&self) -> Option<Due<'_>> {
+        let team = &self.team;
+        let turn = |member: MemberId, task| {
+            let role = team[member].role;
+            (!matches!(role, Role::Person | Role::Lab)).then_some(Due::Turn { member, role, task })
+        };
+        let for_a_task = team.live().find_map(|(id, task)| match task.state {
+            TaskState::Queued | TaskState::Running => turn(team.assignee(task), Some(id)),
+            _ => team.adoptable(task).and_then(|_| turn(team.requester(task), None)),
+        });
+        for_a_task.or_else(|| self.awaits_decision().then(|| turn(team.lead(), None))?)
+    }
+
+    fn due_rehearsal(&self) -> Option<Due<'_>> {
+        let run = self.runs.active().filter(|run| self.gateway.forecast_for(run).is_none())?;
+        Some(Due::Rehearsal { run: run.task, spec: &run.spec })
+    }
+}

@@ -1,0 +1,122 @@
+//! The owner's controls. Each reports what it really does to each member and device.
+
+use atelier_api::{Brief, MemberId, Outcome, Role, TaskState, command::Revise, wording};
+
+use super::{Ending, Event};
+use crate::{
+    Goal, Refusal,
+    decision::{Decided, Decision},
+    gateway, limits, run,
+    team::{self, Task, owner_only},
+};
+
+pub(crate) fn pause(goal: &Goal, by: MemberId) -> Decided {
+    owner_only(by)?;
+    if goal.course.paused {
+        return Err(Refusal::NotNow("The goal is already paused."));
+    }
+    let team = &goal.team;
+    let members = in_hand(goal).map(|(name, task)| match team[team.assignee(task)].role {
+        Role::Person => format!("{name} is a person, and can go on with “{}”.", task.request.title),
+        Role::Lab => format!("{name} starts no new operation for “{}”.", task.request.title),
+        _ => format!("{name} holds “{}” until you resume.", task.request.title),
+    });
+    let devices = goal.operations().map(|op| format!("{} finishes {}.", op.device.name(), op.activity()));
+    Ok(Decision::of(Event::Paused).reporting(or_else(members.chain(devices), "No work was under way.")))
+}
+
+pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
+    owner_only(by)?;
+    let failed: Vec<_> = goal.team.live().filter(|(_, task)| task.state == TaskState::Failed).collect();
+    if !goal.course.paused && failed.is_empty() {
+        return Err(Refusal::NotNow("The goal is not paused, and nothing has failed."));
+    }
+    let retries = failed.iter().map(|(_, task)| format!("{} tries “{}” again.", name(goal, task), task.request.title));
+    let held = in_hand(goal).map(|(name, task)| format!("{name} goes on with “{}”.", task.request.title));
+    Ok(Decision::of(Event::Resumed)
+        .then_all(failed.iter().map(|&(task, _)| team::Event::Reopened { task }))
+        .reporting(or_else(retries.chain(held), "Work can start again.")))
+}
+
+pub(crate) fn stop(goal: &Goal, by: MemberId) -> Decided {
+    owner_only(by)?;
+    let run = goal.runs.active();
+    let kept = run.filter(|run| !run.values.is_empty());
+    let owed = || goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|run| run.task != *id));
+
+    let tasks = owed().map(|(_, task)| format!("{} no longer owes “{}”.", name(goal, task), task.request.title));
+    let devices = goal.operations().map(|op| format!("{} stops {}.", op.device.name(), op.activity()));
+    let readings = kept.map(|run| format!("The lab keeps {}.", wording::count(run.values.len(), "finished reading")));
+    let effects = or_else(tasks.chain(devices).chain(readings), "No work was under way.");
+
+    let closed = run.map(|run| run::close(goal, run)).unwrap_or_default();
+    let decision = Decision { bodies: closed.bodies, ..Decision::default() }
+        .then_all(goal.operations().map(|op| gateway::Event::Cancelled { run: op.run, step: op.step }))
+        .then_all(owed().map(|(task, _)| team::Event::Cancelled { task }))
+        .then_all(closed.events)
+        .then(Event::Ended(Ending { outcome: Outcome::Stopped, summary: None }));
+    Ok(decision.reporting(effects))
+}
+
+pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
+    owner_only(by)?;
+    let team = &goal.team;
+    let (old, new) = (&team[team.lead()].name, team.member(to)?);
+    if !matches!(new.role, Role::Person | Role::Scientist) {
+        return Err(Refusal::invalid(format!("{} cannot lead.", new.name), "Choose a person or the Scientist."));
+    }
+    if to == team.lead() {
+        return Err(Refusal::NotNow("That member already leads."));
+    }
+    Ok(Decision::of(team::Event::LeadChanged { to }).reporting(vec![
+        format!("{} leads: accepted work and decisions now wait for them.", new.name),
+        format!("{old} adopts nothing more. The other members and the devices carry on."),
+    ]))
+}
+
+pub(crate) fn revise(goal: &Goal, by: MemberId, Revise { title, purpose, success, experiments, target }: Revise) -> Decided {
+    owner_only(by)?;
+    let charter = &goal.course.charter;
+    if experiments.is_some() || target.is_some() {
+        let campaign = goal.course.needs_campaign()?;
+        let promised = (campaign.experiments - goal.budget(campaign).left).max(1);
+        let experiments = experiments.unwrap_or(campaign.experiments);
+        limits::at_most("experiments", experiments as usize, limits::EXPERIMENTS as usize)?;
+        if experiments < promised {
+            let problem = format!("{promised} experiments are already measured or planned.");
+            return Err(Refusal::invalid(problem, "Keep the budget at least that large, or stop the goal."));
+        }
+    }
+    Ok(Decision::of(Event::Revised {
+        title: limits::line("title", title.as_ref().unwrap_or(&charter.title), limits::TITLE_CHARS)?,
+        purpose: limits::optional("purpose", purpose.as_ref().unwrap_or(&charter.purpose), limits::TEXT_CHARS)?,
+        success: limits::optional("success", success.as_ref().unwrap_or(&charter.success), limits::TEXT_CHARS)?,
+        experiments,
+        target,
+    }))
+}
+
+/// Work that could go on now, with the name of the member who owes it.
+fn in_hand(goal: &Goal) -> impl Iterator<Item = (&str, &Task)> {
+    goal.team
+        .live()
+        .filter(|(_, task)| matches!(task.state, TaskState::Queued | TaskState::Running))
+        .filter(|(_, task)| task.request.brief != Brief::Question)
+        .map(|(_, task)| (name(goal, task), task))
+}
+
+fn name<'a>(goal: &'a Goal, task: &Task) -> &'a str {
+    &goal.team[goal.team.assignee(task)].name
+}
+
+/// The first effects, or one sentence when there are none.
+fn or_else(effects: impl Iterator<Item = String>, none: &str) -> Vec<String> {
+    const SHOWN: usize = 20;
+    let mut effects: Vec<String> = effects.collect();
+    match effects.len() {
+        0 => effects.push(none.into()),
+        count if count > SHOWN => drop(effects.splice(SHOWN.., [format!("The same for {} more.", count - SHOWN)])),
+        _ => {}
+    }
+    effects
+}

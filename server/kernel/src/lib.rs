@@ -1,0 +1,34 @@
+//! Every rule, and the projection of state into rows. No IO and no clock.
+//!
+//! A [`Goal`] is one state machine. [`Goal::execute`] turns an input into events or a refusal, and
+//! [`Goal::apply`] folds an event into the state. Each module is the only writer of its records.
+
+mod access;
+mod analysis;
+mod charter;
+mod decision;
+mod due;
+mod gateway;
+mod goal;
+pub mod limits;
+mod machine;
+mod plan;
+mod projection;
+mod refusal;
+mod run;
+mod team;
+pub mod workspace;
+
+pub use charter::{Campaign, Charter};
+pub use decision::{Body, digest};
+pub use due::Due;
+pub use gateway::{Completion, Forecast, LabReport, Operation};
+pub use machine::{Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
+pub use plan::{Capability, Device, RunSpec, Step};
+pub use projection::View;
+pub use refusal::{Refusal, RefusalClass};
+pub use run::Schedule;
+pub use team::{Note, OWNER};
+
+#[cfg(test)]
+mod tests;

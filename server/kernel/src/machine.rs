@@ -1,0 +1,244 @@
+//! The goal's state machine: decide, apply, and then whatever follows by itself.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use atelier_api::{
+    Command, Content, Digest, GoalId, Invite, MemberId, Moment, Receipt, RowKey, VersionId, WallTime,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Body, Charter, LabReport, Note, Refusal, access, analysis,
+    decision::{Decided, Decision},
+    gateway, goal, plan,
+    projection::Chronicle,
+    run, team,
+};
+
+/// The version that is stored with each event.
+pub const EVENT_FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Goal {
+    pub(crate) id: GoalId,
+    pub(crate) seq: u64,
+    pub(crate) updated: WallTime,
+    pub(crate) course: goal::Course,
+    pub(crate) team: team::Team,
+    pub(crate) access: access::Access,
+    pub(crate) plans: plan::Plans,
+    pub(crate) runs: run::Runs,
+    pub(crate) gateway: gateway::Gateway,
+    pub(crate) analyses: analysis::Analyses,
+    pub(crate) chronicle: Chronicle,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Command {
+        by: MemberId,
+        command: Command,
+        /// The attachments that the command quotes. The kernel reads nothing itself.
+        quoted: BTreeMap<VersionId, Arc<Content>>,
+    },
+    Lab(LabReport),
+    Invite { by: MemberId, token: Digest, invite: Invite },
+    Join { token: Digest },
+}
+
+impl Input {
+    pub fn command(by: MemberId, command: impl Into<Command>) -> Self {
+        Self::Command { by, command: command.into(), quoted: BTreeMap::new() }
+    }
+}
+
+macro_rules! events {
+    ($($variant:ident => $module:ident,)*) => {
+        /// A stored fact. Events never cross the wire.
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Event {
+            $($variant($module::Event),)*
+        }
+
+        impl Event {
+            /// As in `team.returned`.
+            pub fn kind(&self) -> String {
+                match self {
+                    $(Self::$variant(event) => format!("{}.{}", stringify!($module), <&str>::from(event)),)*
+                }
+            }
+        }
+
+        $(impl From<$module::Event> for Event {
+            fn from(event: $module::Event) -> Self {
+                Self::$variant(event)
+            }
+        })*
+    };
+}
+
+events! {
+    Goal => goal,
+    Team => team,
+    Access => access,
+    Plan => plan,
+    Run => run,
+    Gateway => gateway,
+    Analysis => analysis,
+}
+
+/// The events of one input and of its consequences. They are stored together or not at all.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub at: WallTime,
+    pub events: Vec<Event>,
+    pub bodies: Vec<Body>,
+    pub changes: Changes,
+    pub receipt: Receipt,
+}
+
+impl Commit {
+    /// The sequence number that its first event follows.
+    pub fn follows(&self) -> u64 {
+        self.receipt.seq - self.events.len() as u64
+    }
+}
+
+/// What applying events changed.
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    pub rows: BTreeSet<RowKey>,
+    pub moments: Vec<Moment>,
+    pub notes: Vec<Note>,
+}
+
+impl Changes {
+    pub(crate) fn touch(&mut self, key: RowKey) {
+        self.rows.insert(key);
+    }
+}
+
+impl Goal {
+    /// The state before the first event.
+    pub fn blank(id: GoalId) -> Self {
+        Self {
+            id,
+            seq: 0,
+            updated: WallTime::default(),
+            course: Default::default(),
+            team: Default::default(),
+            access: Default::default(),
+            plans: Default::default(),
+            runs: Default::default(),
+            gateway: Default::default(),
+            analyses: Default::default(),
+            chronicle: Default::default(),
+        }
+    }
+
+    pub fn create(id: GoalId, charter: Charter, now: WallTime) -> (Self, Commit) {
+        let mut goal = Self::blank(id);
+        let commit = goal.commit(goal::found(charter), now);
+        (goal, commit)
+    }
+
+    /// Decides and applies. A refusal changes nothing. If the commit cannot be stored, drop the goal.
+    pub fn execute(&mut self, input: Input, now: WallTime) -> Result<Commit, Refusal> {
+        let decision = match input {
+            Input::Command { by, command, quoted } => self.decide(by, command, &quoted),
+            Input::Lab(report) => gateway::receive(self, report),
+            Input::Invite { by, token, invite } => access::invite(self, by, token, invite, now),
+            Input::Join { token } => access::join(self, token, now),
+        }?;
+        Ok(self.commit(decision, now))
+    }
+
+    pub(crate) fn decide(&self, by: MemberId, command: Command, quoted: &team::Quoted) -> Decided {
+        self.team.member(by)?;
+        if !matches!(command, Command::Note(_) | Command::MarkRead(_)) {
+            self.course.still_open()?;
+        }
+        match command {
+            Command::Note(body) => team::note(&self.team, by, body),
+            Command::MarkRead(body) => team::mark_read(&self.team, by, body),
+            Command::Ask(body) => team::ask(self, by, body),
+            Command::Take(body) => team::take(&self.team, by, body),
+            Command::Done(body) => team::done(self, by, body, quoted),
+            Command::Fail(body) => team::fail(&self.team, by, body),
+            Command::Cancel(body) => team::cancel(&self.team, by, body),
+            Command::Attach(body) => team::attach(&self.team, by, body),
+            Command::OrderChecks(body) => plan::order_checks(self, by, body),
+            Command::Pass(body) => team::pass(&self.team, by, body),
+            Command::Object(body) => team::object(self, by, body),
+            Command::Withdraw(body) => team::withdraw(&self.team, by, body),
+            Command::Review(body) => team::review(&self.team, by, body),
+            Command::Adopt(body) => team::adopt(&self.team, by, body),
+            Command::OpenRound(body) => goal::open_round(self, by, body),
+            Command::Complete(body) => goal::complete(self, by, body),
+            Command::Pause(_) => goal::pause(self, by),
+            Command::Resume(_) => goal::resume(self, by),
+            Command::Stop(_) => goal::stop(self, by),
+            Command::TakeOver(_) => goal::change_lead(self, by, by),
+            Command::HandOver(body) => goal::change_lead(self, by, body.to),
+            Command::Revise(body) => goal::revise(self, by, body),
+        }
+    }
+
+    fn commit(&mut self, mut decision: Decision, now: WallTime) -> Commit {
+        let mut commit = Commit {
+            at: now,
+            events: vec![],
+            bodies: vec![],
+            changes: Changes::default(),
+            receipt: Receipt { id: decision.created, seq: 0, effects: std::mem::take(&mut decision.effects) },
+        };
+        let mut next = Some(decision);
+        while let Some(Decision { events, bodies, .. }) = next {
+            events.iter().for_each(|event| self.apply(event, now, &mut commit.changes));
+            commit.events.extend(events);
+            commit.bodies.extend(bodies);
+            next = self.consequence();
+        }
+        commit.receipt.seq = self.seq;
+        commit
+    }
+
+    /// The next thing that follows from the state with nobody's say.
+    fn consequence(&self) -> Option<Decision> {
+        self.course.still_open().ok()?;
+        team::consequence(&self.team).or_else(|| plan::consequence(self)).or_else(|| run::consequence(self))
+    }
+
+    /// Folds one event into the state, and reports the rows that it changed. It cannot fail.
+    pub fn apply(&mut self, event: &Event, at: WallTime, changes: &mut Changes) {
+        self.seq += 1;
+        self.updated = at;
+        match event {
+            Event::Team(event) => self.team.apply(event, at, changes),
+            Event::Access(event) => self.access.apply(event),
+            Event::Analysis(event) => self.analyses.apply(event),
+            _ => {}
+        }
+        self.plans.apply(event, self.course.campaign());
+        self.runs.apply(event);
+        self.gateway.apply(event);
+        self.course.apply(event, at, (&self.team, &self.analyses), changes);
+        self.report(event, at, changes);
+    }
+
+    pub fn id(&self) -> &GoalId {
+        &self.id
+    }
+
+    pub fn seq(&self) -> u64 {
+        self.seq
+    }
+
+    pub fn charter(&self) -> &Charter {
+        &self.course.charter
+    }
+}

@@ -1,0 +1,186 @@
+//! Validating plans, and compiling samples into immutable run specs.
+
+use std::collections::BTreeSet;
+
+use atelier_api::{
+    Authority, Brief, Detector, Digest, MemberId, Plan, Purpose, Role, Sample, TaskId, TaskState, VersionId,
+    command::OrderChecks, wording,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Campaign, Goal, Refusal,
+    decision::{Decided, Decision, canonical},
+    digest, limits, run,
+    team::{self, Gist, Party, Request, SPACE},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Plans {
+    /// The samples of the newest plan, until they are compiled.
+    proposed: Vec<Sample>,
+    /// The table rows that a search has run.
+    pub tried: BTreeSet<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    Proposed { version: VersionId, samples: Vec<Sample> },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunSpec {
+    pub purpose: Purpose,
+    pub samples: Vec<Sample>,
+    pub steps: Vec<Step>,
+    /// Of the samples and steps. A rehearsal is good for this digest alone.
+    pub digest: Digest,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub sample: usize,
+    pub capability: Capability,
+    /// The step that must finish first.
+    pub after: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Capability {
+    Dispense,
+    React,
+    Measure(Detector),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Device {
+    Dispenser,
+    Reactor1,
+    Reactor2,
+    DetectorA,
+    DetectorB,
+}
+
+impl Device {
+    pub const ALL: [Self; 5] = [Self::Dispenser, Self::Reactor1, Self::Reactor2, Self::DetectorA, Self::DetectorB];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dispenser => "Dispenser",
+            Self::Reactor1 => "Reactor 1",
+            Self::Reactor2 => "Reactor 2",
+            Self::DetectorA => "Detector A",
+            Self::DetectorB => "Detector B",
+        }
+    }
+
+    pub fn offers(self) -> Capability {
+        match self {
+            Self::Dispenser => Capability::Dispense,
+            Self::Reactor1 | Self::Reactor2 => Capability::React,
+            Self::DetectorA => Capability::Measure(Detector::A),
+            Self::DetectorB => Capability::Measure(Detector::B),
+        }
+    }
+}
+
+impl RunSpec {
+    pub fn compile(purpose: Purpose, samples: Vec<Sample>) -> Self {
+        let mut steps = vec![];
+        for (index, sample) in samples.iter().enumerate() {
+            // The standard comes ready made.
+            let reaction = sample.conditions.is_some().then_some(Capability::React);
+            let mut after = None;
+            for capability in [Some(Capability::Dispense), reaction, Some(Capability::Measure(sample.detector))] {
+                let Some(capability) = capability else { continue };
+                steps.push(Step { sample: index, capability, after });
+                after = Some(steps.len() - 1);
+            }
+        }
+        Self { digest: digest(&canonical(&(&samples, &steps))), purpose, samples, steps }
+    }
+}
+
+pub(crate) fn examine(goal: &Goal, version: VersionId, plan: &Plan, asked: u32) -> Result<Gist, Refusal> {
+    let samples: Vec<Sample> = plan.proposals.iter().map(|proposal| proposal.sample()).collect();
+    check_samples(goal.course.needs_campaign()?, &samples, asked)?;
+    let headline = wording::count(samples.len(), "experiment");
+    Ok(Gist {
+        summary: format!("{headline}. {}", limits::line("method", &plan.method, limits::CLAIM_CHARS)?),
+        headline,
+        authority: Authority::Algorithmic,
+        inputs: vec![SPACE],
+        sources: vec![],
+        event: Some(Event::Proposed { version, samples }.into()),
+    })
+}
+
+/// A challenger's own run. It passes the same gate as any other.
+pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, samples }: OrderChecks) -> Decided {
+    let campaign = goal.course.needs_campaign()?;
+    let challenge = goal.team.workable(by, task)?;
+    let (Brief::Challenge { .. }, Some(round)) = (&challenge.request.brief, challenge.request.round) else {
+        return Err(Refusal::NotNow("Only a challenge to a round's work can order checks."));
+    };
+    check_samples(campaign, &samples, goal.budget(campaign).left.min(limits::BATCH))?;
+    let run = TaskId::after(goal.team.tasks.len());
+    let request = Request {
+        title: format!("Round {round} checks"),
+        brief: Brief::Run,
+        requester: Party::Member(by),
+        assignee: Party::Member(goal.team.in_role(Role::Lab)?),
+        round: Some(round),
+        after: vec![],
+    };
+    Ok(Decision::of(team::Event::Asked(request))
+        .then(team::Event::MadeToWait { task, on: run })
+        .then(run::Event::Compiled { task: run, round, spec: RunSpec::compile(Purpose::Check, samples) })
+        .then(team::Event::Taken { task: run })
+        .creating(run.0))
+}
+
+/// An adopted plan unblocks the lab's task, which is compiled at once.
+pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
+    let (task, ready) =
+        goal.team.live().find(|(_, task)| task.request.brief == Brief::Run && task.state == TaskState::Queued)?;
+    let spec = RunSpec::compile(Purpose::Search, goal.plans.proposed.clone());
+    let compiled = run::Event::Compiled { task, round: ready.request.round?, spec };
+    Some(Decision::of(compiled).then(team::Event::Taken { task }))
+}
+
+fn check_samples(campaign: &Campaign, samples: &[Sample], available: u32) -> Result<(), Refusal> {
+    if samples.is_empty() {
+        return Err(Refusal::invalid("There is nothing to run.", "List at least one experiment."));
+    }
+    if samples.len() > available as usize {
+        return Err(Refusal::OverBudget { wanted: samples.len(), left: available });
+    }
+    let outside = |sample: &Sample| sample.conditions.as_ref().is_some_and(|c| !campaign.space.allows(c));
+    match samples.iter().position(outside) {
+        Some(index) => Err(Refusal::invalid(
+            format!("Experiment {} is outside the search space.", index + 1),
+            "Set every parameter within its range. With a table, use one of its rows.",
+        )),
+        None => Ok(()),
+    }
+}
+
+impl Plans {
+    pub fn apply(&mut self, event: &crate::Event, campaign: Option<&Campaign>) {
+        match (event, campaign) {
+            (crate::Event::Plan(Event::Proposed { samples, .. }), _) => self.proposed.clone_from(samples),
+            (crate::Event::Run(run::Event::Compiled { spec, .. }), Some(campaign))
+                if spec.purpose == Purpose::Search =>
+            {
+                self.proposed.clear();
+                let conditions = spec.samples.iter().filter_map(|sample| sample.conditions.as_ref());
+                self.tried.extend(conditions.filter_map(|conditions| campaign.space.row_of(conditions)));
+            }
+            _ => {}
+        }
+    }
+}

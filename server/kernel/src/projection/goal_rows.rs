@@ -1,0 +1,135 @@
+//! The goal's header, its conclusion and its rounds.
+
+use atelier_api::{
+    AdoptedFinding, ConclusionRow, DeviceRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId, RoundRow,
+    TaskState, VersionId, wording,
+};
+
+use super::View;
+use crate::{Campaign, Device, OWNER, team::SPACE};
+
+/// How many findings the conclusion's row holds.
+const FINDINGS_SHOWN: usize = 50;
+
+impl View<'_> {
+    pub fn goal_row(&self) -> GoalRow {
+        let course = &self.goal.course;
+        let needs = self.needs();
+        let (phase, reason) = self.phase(needs.first().map(|need| need.reason.clone()));
+        GoalRow {
+            id: self.goal.id.clone(),
+            title: course.charter.title.clone(),
+            purpose: course.charter.purpose.clone(),
+            success: course.charter.success.clone(),
+            phase,
+            outcome: course.ending.as_ref().map(|ending| ending.outcome),
+            reason,
+            lead: self.team.lead(),
+            yours: self.audience == OWNER,
+            updated: self.goal.updated,
+            lab: course.campaign().map(|campaign| self.lab_row(campaign)),
+            needs,
+            actions: self.goal_actions(),
+        }
+    }
+
+    /// The goal's line in a list.
+    pub fn summary(&self) -> GoalSummary {
+        let course = &self.goal.course;
+        let findings = course.conclusion.as_ref().map_or(0, |conclusion| conclusion.findings.len());
+        GoalSummary {
+            id: self.goal.id.clone(),
+            title: course.charter.title.clone(),
+            phase: self.phase(self.needs().pop().map(|need| need.reason)).0,
+            outcome: course.ending.as_ref().map(|ending| ending.outcome),
+            conclusion: course.conclusion.as_ref().map(|c| self.team[c.changed_by].record.headline.clone()),
+            progress: match course.campaign() {
+                Some(campaign) => format!("{} of {} experiments", self.goal.runs.measured(), campaign.experiments),
+                None => format!("{} adopted", wording::count(findings, "finding")),
+            },
+            created: course.created,
+        }
+    }
+
+    fn phase(&self, need: Option<String>) -> (Phase, Option<String>) {
+        let (course, team) = (&self.goal.course, self.team);
+        if course.ending.is_some() {
+            return (Phase::Completed, None);
+        }
+        if let Some((_, task)) = team.live().find(|(_, task)| task.state == TaskState::Failed) {
+            let (name, remark) = (&team[team.assignee(task)].name, task.remark.as_deref().unwrap_or_default());
+            return (Phase::Problem, Some(format!("{name} could not do “{}”. {remark}", task.request.title)));
+        }
+        if course.paused {
+            let going = self.goal.operations().map(|op| format!(" {} finishes {}.", op.device.name(), op.activity()));
+            return (Phase::Paused, Some(format!("No new work starts.{}", going.collect::<String>())));
+        }
+        need.map_or((Phase::Working, None), |need| (Phase::NeedsYou, Some(need)))
+    }
+
+    fn lab_row(&self, campaign: &Campaign) -> LabRow {
+        let goal = self.goal;
+        let device_row = |device: Device| DeviceRow {
+            name: device.name().into(),
+            doing: goal.operations().find(|operation| operation.device == device).map(|op| op.activity()),
+        };
+        let corrections = goal.course.claim().into_iter().flat_map(|claim| &claim.corrections);
+        LabRow {
+            source: campaign.source.clone(),
+            disclosure: (self.audience == OWNER).then(|| campaign.disclosure.clone()),
+            objective: campaign.objective.clone(),
+            parameters: campaign.labels(),
+            space: SPACE,
+            readings: goal.runs.newest_readings,
+            round: goal.course.round(),
+            budget: goal.budget(campaign),
+            speed: campaign.speed,
+            clock: goal.lab_clock(),
+            devices: Device::ALL.map(device_row).into(),
+            miscalibrated: corrections.map(|correction| correction.detector).collect(),
+        }
+    }
+
+    pub(super) fn conclusion_row(&self) -> Option<ConclusionRow> {
+        let (course, chronicle) = (&self.goal.course, &self.goal.chronicle);
+        let conclusion = course.conclusion.as_ref()?;
+        let earlier = conclusion.findings.len().saturating_sub(FINDINGS_SHOWN);
+        let finding = |&version| self.finding(version, &conclusion.findings);
+        Some(ConclusionRow {
+            number: conclusion.number,
+            headline: self.team[conclusion.changed_by].record.headline.clone(),
+            replaces: conclusion.replaces.clone(),
+            best: conclusion.claim.as_ref().map(|claim| claim.best.clone()),
+            findings: conclusion.findings[earlier..].iter().map(finding).collect(),
+            earlier_findings: earlier as u32,
+            summary: course.ending.as_ref().and_then(|ending| ending.summary.clone()),
+            story: chronicle.changed_conclusion.clone(),
+            turning_point: chronicle.turning_point.clone(),
+        })
+    }
+
+    fn finding(&self, id: VersionId, all: &[VersionId]) -> AdoptedFinding {
+        let team = self.team;
+        let version = &team[id];
+        let name = |member: Option<MemberId>| member.map(|member| team[member].name.clone()).unwrap_or_default();
+        let shares = |other: &&VersionId| {
+            **other != id && team[**other].record.sources.iter().any(|source| version.record.sources.contains(source))
+        };
+        AdoptedFinding {
+            version: id,
+            title: version.title(),
+            claim: version.record.summary.clone(),
+            before: version.record.revises.map(|earlier| team[earlier].record.summary.clone()),
+            accepted_by: name(version.review.as_ref().map(|review| review.by)),
+            adopted_by: name(version.adoption.map(|adoption| adoption.by)),
+            authority: version.record.authority,
+            validity: team.validity(id),
+            shares_source_with: all.iter().filter(shares).map(|&other| team[other].title()).collect(),
+        }
+    }
+
+    pub(super) fn round_row(&self, id: RoundId) -> RoundRow {
+        let round = &self.goal.course.rounds[id.index()];
+        RoundRow { id, values: round.values.clone(), adopted: round.adopted }
+    }
+}

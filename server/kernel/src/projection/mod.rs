@@ -1,0 +1,141 @@
+//! State as rows, for one audience. One function projects each row, for snapshots and frames alike.
+
+mod actions;
+mod chronicle;
+mod goal_rows;
+mod moments;
+mod needs;
+mod team_rows;
+
+use atelier_api::{
+    Cursor, Digest, Frame, MemberId, MomentId, Replica, Role, RoundId, Row, RowKey, TaskId, VersionId, WallTime,
+};
+pub(crate) use chronicle::Chronicle;
+
+use crate::{
+    Changes, Event, Goal, Refusal,
+    goal::{self, ROUND_WINDOW},
+    team::{self, Team, WINDOW},
+};
+
+/// A goal as one member may see it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    goal: &'a Goal,
+    team: &'a Team,
+    audience: MemberId,
+}
+
+impl Goal {
+    pub fn view(&self, audience: MemberId) -> View<'_> {
+        View { goal: self, team: &self.team, audience }
+    }
+
+    /// Where a version's bytes are stored. Knowing a digest grants no read: this lookup does.
+    pub fn digest_of(&self, version: VersionId) -> Result<&Digest, Refusal> {
+        Ok(&self.team.version(version)?.record.digest)
+    }
+
+    /// Records the event's moment, and touches the rows that show more than one module's records.
+    pub(crate) fn report(&mut self, event: &Event, at: WallTime, changes: &mut Changes) {
+        if let Some(draft) = moments::describe(self, event) {
+            self.chronicle.record(draft, at, (&self.course, &self.team), changes);
+        }
+        changes.touch(RowKey::Goal);
+        changes.touch(RowKey::Member(self.team.lead()));
+        match event {
+            Event::Goal(goal::Event::Paused | goal::Event::Resumed | goal::Event::Ended(_))
+            | Event::Team(team::Event::LeadChanged { .. }) => changes.rows.extend(self.current_keys()),
+            Event::Gateway(_) | Event::Run(_) => {
+                let runs = self.team.live().filter(|(_, task)| task.request.brief == atelier_api::Brief::Run);
+                changes.rows.extend(runs.map(|(id, _)| RowKey::Task(id)));
+                changes.rows.extend(self.team.in_role(Role::Lab).map(RowKey::Member));
+            }
+            Event::Team(_) => {
+                let mut findings = self.course.conclusion.iter().flat_map(|conclusion| &conclusion.findings);
+                if findings.any(|&finding| changes.rows.contains(&RowKey::Version(finding))) {
+                    changes.touch(RowKey::Conclusion);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The keys of the rows that later events can change.
+    fn current_keys(&self) -> impl Iterator<Item = RowKey> {
+        let recent = |count: usize, window| count.saturating_sub(window)..count;
+        let team = &self.team;
+        let live = team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
+        [RowKey::Conclusion]
+            .into_iter()
+            .chain(team.member_ids().map(RowKey::Member))
+            .chain(live.flatten())
+            .chain(recent(team.tasks.len(), WINDOW).map(|index| RowKey::Task(TaskId::after(index))))
+            .chain(recent(team.versions.len(), WINDOW).map(|index| RowKey::Version(VersionId::after(index))))
+            .chain(recent(self.course.rounds.len(), ROUND_WINDOW).map(|index| RowKey::Round(RoundId::after(index))))
+    }
+}
+
+impl View<'_> {
+    pub fn cursor(&self) -> Cursor {
+        Cursor { goal: self.goal.id.clone(), audience: self.audience, seq: self.goal.seq }
+    }
+
+    pub fn snapshot(&self) -> Replica {
+        let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
+        let moments = self.goal.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
+        self.replica(self.goal.current_keys().chain(notes).chain(moments))
+    }
+
+    /// The part of the snapshot that is about open work, which is all that a built-in member reads.
+    pub fn open_work(&self) -> Replica {
+        let live = self.team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
+        self.replica(live.flatten().chain([RowKey::Conclusion]))
+    }
+
+    fn replica(&self, keys: impl Iterator<Item = RowKey>) -> Replica {
+        let mut replica = Replica::new(self.cursor(), self.goal_row());
+        keys.filter_map(|key| self.row(key)).for_each(|row| replica.upsert(row));
+        replica
+    }
+
+    /// The frame that takes a client from `from` to now, given the rows that changed in between.
+    pub fn frame(&self, from: u64, changed: impl IntoIterator<Item = RowKey>, cues: Vec<MomentId>) -> Frame {
+        let to = self.cursor();
+        let mut frame = Frame { from: Cursor { seq: from, ..to.clone() }, to, upserts: vec![], removals: vec![], cues };
+        for key in changed {
+            match self.row(key) {
+                Some(row) => frame.upserts.push(row),
+                None => frame.removals.push(key),
+            }
+        }
+        frame
+    }
+
+    /// None for a row that is not in the snapshot.
+    fn row(&self, key: RowKey) -> Option<Row> {
+        let (goal, team) = (self.goal, self.team);
+        let recent = |index: usize, count: usize, window: usize| index + window >= count;
+        match key {
+            RowKey::Goal => Some(Row::Goal(Box::new(self.goal_row()))),
+            RowKey::Conclusion => self.conclusion_row().map(|row| Row::Conclusion(Box::new(row))),
+            RowKey::Member(id) => team.member(id).ok().map(|_| Row::Member(self.member_row(id))),
+            RowKey::Task(id) => {
+                let shown = team.is_live(id) || recent(id.index(), team.tasks.len(), WINDOW);
+                shown.then(|| self.task_row(id).ok().map(Row::Task))?
+            }
+            RowKey::Version(id) => {
+                let open = team[id].record.task.is_some_and(|task| team.is_live(task) && !team[id].superseded);
+                let shown = open || recent(id.index(), team.versions.len(), WINDOW);
+                shown.then(|| self.version_row(id).ok().map(|row| Row::Version(Box::new(row))))?
+            }
+            RowKey::Round(id) => {
+                recent(id.index(), goal.course.rounds.len(), ROUND_WINDOW).then(|| Row::Round(self.round_row(id)))
+            }
+            RowKey::Note(id) => {
+                team.recent_notes.iter().find(|note| note.id == id).map(|note| Row::Note(self.note_row(note)))
+            }
+            RowKey::Moment(id) => goal.chronicle.moment(id).cloned().map(Row::Moment),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Members, tasks, versions and notes.
+
+use atelier_api::{
+    Activity, Brief, MemberId, MemberRow, NoteRow, ObjectionId, ObjectionRow, Role, Standing, TaskId, TaskRow,
+    TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
+};
+
+use super::View;
+use crate::{Note, Refusal, team::Task};
+
+/// How long a task may sit in the queue before it is flagged.
+const PATIENCE_MS: u64 = 5 * 60_000;
+
+impl View<'_> {
+    pub(super) fn member_row(&self, id: MemberId) -> MemberRow {
+        let member = &self.team[id];
+        let (activity, status) = self.doing(id);
+        MemberRow {
+            id,
+            name: member.name.clone(),
+            role: member.role,
+            activity,
+            status: if id == self.team.lead() { format!("Leads · {}", lower_first(&status)) } else { status },
+            actions: self.member_actions(id),
+        }
+    }
+
+    fn doing(&self, member: MemberId) -> (Activity, String) {
+        let team = self.team;
+        let owed = |state| {
+            let mut tasks = team.live().filter(|(_, task)| task.request.brief != Brief::Question);
+            tasks.find(|(_, task)| task.state == state && team.assignee(task) == member)
+        };
+        if owed(TaskState::Failed).is_some() {
+            return (Activity::Failed, "Could not finish".into());
+        }
+        if let Some((id, task)) = owed(TaskState::Running) {
+            let held = self.goal.course.paused && team[member].role != Role::Person;
+            if held && !(task.request.brief == Brief::Run && self.goal.operations().next().is_some()) {
+                return (Activity::Waiting, "Paused".into());
+            }
+            return (Activity::Working, self.running(id, task));
+        }
+        if owed(TaskState::Queued).is_some() {
+            return (Activity::Waiting, "Has a task waiting".into());
+        }
+        match owed(TaskState::Blocked).and_then(|(_, task)| team.blocker(task)) {
+            Some(blocker) => (Activity::Waiting, format!("Waits for {}", team[team.assignee(&team[blocker])].name)),
+            None if member == team.lead() && self.goal.course.ending.is_none() => (Activity::Idle, self.leading()),
+            None => (Activity::Idle, "Idle".into()),
+        }
+    }
+
+    fn leading(&self) -> String {
+        let team = self.team;
+        if team.live().any(|(_, task)| team.adoptable(task).is_some() && team.requester(task) == team.lead()) {
+            "Has work to adopt".into()
+        } else if self.lead_has_a_free_hand() {
+            "Decides what is next".into()
+        } else {
+            "Waits for the team".into()
+        }
+    }
+
+    fn running(&self, id: TaskId, task: &Task) -> String {
+        match task.request.brief {
+            Brief::Run => match self.goal.runs.active().filter(|run| run.task == id) {
+                Some(run) if self.goal.gateway.forecast_for(run).is_some() => {
+                    format!("{} of {} measured", run.values.len(), run.spec.samples.len())
+                }
+                Some(_) => "Rehearsing".into(),
+                None => "Waits for the run before it".into(),
+            },
+            _ if task.output.is_some() => "Revising".into(),
+            Brief::Plan { .. } => "Planning".into(),
+            Brief::Analyse => "Analysing".into(),
+            Brief::Challenge { .. } => "Challenging".into(),
+            Brief::Review { .. } => "Reviewing".into(),
+            Brief::Question | Brief::Work { .. } => "Working".into(),
+        }
+    }
+
+    /// Any task, even one too old for the snapshot.
+    pub fn task_row(&self, id: TaskId) -> Result<TaskRow, Refusal> {
+        let team = self.team;
+        let task = team.task(id)?;
+        let question = task.request.brief == Brief::Question;
+        let waits = task.state == TaskState::Queued && !question && !self.goal.course.paused;
+        Ok(TaskRow {
+            id,
+            title: task.request.title.clone(),
+            brief: task.request.brief.clone(),
+            requester: team.requester(task),
+            assignee: team.assignee(task),
+            state: task.state,
+            status: self.task_status(id, task),
+            since: task.since,
+            neglected_at: waits.then_some(WallTime(task.since.0 + PATIENCE_MS)),
+            after: task.request.after.clone(),
+            inputs: team.inputs(task),
+            output: task.output,
+            returnable: matches!(task.request.brief, Brief::Work { .. })
+                && self.goal.course.ending.is_none()
+                && team.may_return(self.audience, id).is_ok(),
+            actions: self.task_actions(id, task),
+        })
+    }
+
+    fn task_status(&self, id: TaskId, task: &Task) -> String {
+        let team = self.team;
+        let remark = task.remark.as_deref().unwrap_or("Done");
+        match task.state {
+            TaskState::Blocked => match team.blocker(task).map(|blocker| &team[blocker]) {
+                Some(blocker) if blocker.state == TaskState::Cancelled => {
+                    format!("Waits for “{}”, which was cancelled", blocker.request.title)
+                }
+                Some(blocker) if blocker.request.round.is_some() => format!("Waits for {}", noun(blocker)),
+                blocker => format!("Waits for “{}” to be accepted", blocker.map_or("", |b| &b.request.title)),
+            },
+            TaskState::Queued if task.request.brief == Brief::Question => "Open until the goal completes".into(),
+            TaskState::Queued if task.output.is_some() => "Sent back to be revised".into(),
+            TaskState::Queued => "Not picked up yet".into(),
+            TaskState::Running => self.running(id, task),
+            TaskState::Failed => format!("Failed: {remark}"),
+            TaskState::Returned => "Returned".into(),
+            TaskState::Done => remark.into(),
+            TaskState::Cancelled => "Cancelled".into(),
+        }
+    }
+
+    /// Any version, even one too old for the snapshot.
+    pub fn version_row(&self, id: VersionId) -> Result<VersionRow, Refusal> {
+        let team = self.team;
+        let version = team.version(id)?;
+        let (record, task) = (&version.record, team.task_of(id));
+        Ok(VersionRow {
+            id,
+            title: version.title(),
+            kind: record.kind,
+            summary: record.summary.clone(),
+            digest: record.digest.clone(),
+            authority: record.authority,
+            author: record.author,
+            requester: task.map(|task| team.requester(task)),
+            task: record.task,
+            returned: version.returned,
+            inputs: record.inputs.iter().map(|&input| self.link(input)).collect(),
+            revises: record.revises.map(|earlier| self.link(earlier)),
+            objections: task.iter().flat_map(|task| &task.objections).map(|&id| self.objection_row(id)).collect(),
+            reviewable: record.is_reviewable(),
+            review: version.review.clone(),
+            validity: team.validity(id),
+            adoption: version.adoption,
+            standing: self.standing(id),
+            actions: self.version_actions(id),
+        })
+    }
+
+    fn standing(&self, id: VersionId) -> Standing {
+        let version = &self.team[id];
+        match (self.team.validity(id), self.team.verdict(id)) {
+            (Validity::Superseded, _) => Standing::Superseded,
+            (Validity::InputChanged, _) => Standing::Stale,
+            (Validity::Contested, _) => Standing::Contested,
+            (_, Some(Verdict::Reject)) => Standing::Rejected,
+            (_, Some(Verdict::Accept)) if version.adoption.is_some() => Standing::Adopted,
+            (_, Some(Verdict::Accept)) => Standing::Accepted,
+            (_, None) if version.record.is_reviewable() => Standing::Unreviewed,
+            (_, None) => Standing::Recorded,
+        }
+    }
+
+    fn objection_row(&self, id: ObjectionId) -> ObjectionRow {
+        let objection = &self.team[id];
+        ObjectionRow {
+            id,
+            by: objection.record.by,
+            against: self.link(objection.record.version),
+            reason: objection.record.reason.clone(),
+            evidence: objection.record.evidence.iter().map(|&version| self.link(version)).collect(),
+            withdrawal: objection.withdrawal.clone(),
+        }
+    }
+
+    pub fn note_row(&self, note: &Note) -> NoteRow {
+        NoteRow {
+            id: note.id,
+            text: note.record.text.clone(),
+            by: note.record.by,
+            at: note.at,
+            to: note.record.to,
+            cites: note.record.cites.map(|version| self.link(version)),
+            reply_to: note.record.reply_to,
+            status: self.team.note_status(note),
+        }
+    }
+
+    fn link(&self, id: VersionId) -> VersionLink {
+        VersionLink { id, title: self.team[id].title() }
+    }
+}
+
+/// What a round's task delivers.
+fn noun(task: &Task) -> &'static str {
+    match task.request.brief {
+        Brief::Plan { .. } => "the plan",
+        Brief::Run => "the readings",
+        Brief::Analyse => "the analysis",
+        _ => "the challenge",
+    }
+}
+
+fn lower_first(text: &str) -> String {
+    let mut chars = text.chars();
+    chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
+}

@@ -1,0 +1,89 @@
+//! Why the kernel said no, and what to do about it.
+
+use atelier_api::{TaskState, Validity};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Refusal {
+    #[error("This goal has no {what} {id}.")]
+    Unknown { what: &'static str, id: u32 },
+    #[error("`{field}` is empty.")]
+    Blank { field: &'static str },
+    #[error("There are more than {most} {what}.")]
+    TooMany { what: String, most: usize },
+    #[error("{problem}")]
+    Invalid { problem: String, remedy: &'static str },
+    #[error("Only {who} may do that.")]
+    NotYours { who: &'static str },
+    #[error("You wrote part of this version, so you cannot judge it.")]
+    OwnWork,
+    #[error("An objection to this artifact is open.")]
+    Contested,
+    #[error("This version is still being challenged.")]
+    StillChallenged,
+    #[error("{title} no longer holds. {}.", validity.label())]
+    NoLongerHolds { title: String, validity: Validity },
+    #[error("Nobody has accepted this version.")]
+    NotAccepted,
+    #[error("The task is {}.", format!("{state:?}").to_lowercase())]
+    TaskNotOpen { state: TaskState },
+    #[error("The quotation is not in {title}.")]
+    Misquoted { title: String },
+    #[error("That needs {wanted} experiments, and {left} are available.")]
+    OverBudget { wanted: usize, left: u32 },
+    #[error("The run has no rehearsal for exactly these steps.")]
+    NotRehearsed,
+    #[error("{0}")]
+    NotNow(&'static str),
+    #[error("The goal is completed.")]
+    Completed,
+    #[error("This invitation was used, has expired or never existed.")]
+    InvitationVoid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RefusalClass {
+    Unknown,
+    Invalid,
+    Forbidden,
+    /// The request is sound, but not in the goal's present state.
+    Conflict,
+}
+
+impl Refusal {
+    pub(crate) fn invalid(problem: impl Into<String>, remedy: &'static str) -> Self {
+        Self::Invalid { problem: problem.into(), remedy }
+    }
+
+    pub fn class(&self) -> RefusalClass {
+        match self {
+            Self::Unknown { .. } => RefusalClass::Unknown,
+            Self::Blank { .. } | Self::TooMany { .. } | Self::Invalid { .. } | Self::Misquoted { .. } => {
+                RefusalClass::Invalid
+            }
+            Self::NotYours { .. } | Self::OwnWork | Self::InvitationVoid => RefusalClass::Forbidden,
+            _ => RefusalClass::Conflict,
+        }
+    }
+
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Unknown { .. } => "Read the goal for the ids that it has.",
+            Self::Blank { .. } => "Write something there.",
+            Self::TooMany { .. } => "Send less at a time.",
+            Self::Invalid { remedy, .. } => remedy,
+            Self::NotYours { .. } => "Send them a note and ask.",
+            Self::OwnWork => "Ask another member to review it, or invite one.",
+            Self::Contested => "Its author or the owner must withdraw the objection first.",
+            Self::StillChallenged => "Wait until each challenger has passed it or objected.",
+            Self::NoLongerHolds { .. } => "Use the newest version, once it has been returned.",
+            Self::NotAccepted => "Wait for a review by a member who wrote no part of it.",
+            Self::Misquoted { .. } => "Copy the words exactly from a text attachment, or quote nothing from it.",
+            Self::OverBudget { .. } => "Ask for fewer, or raise the goal's budget.",
+            Self::NotRehearsed => "Rehearse the run first.",
+            Self::TaskNotOpen { .. } | Self::NotNow(_) => "Read the goal for what can be done now.",
+            Self::Completed => "Run it again, or create a new goal.",
+            Self::InvitationVoid => "Ask the goal's owner for a new link.",
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! The team's stored facts.
+
+use atelier_api::{
+    Authority, Brief, ContentKind, Digest, MemberId, NoteId, ObjectionId, Origin, Role, RoundId, TaskId, VersionId,
+    WallTime, command::Verdict,
+};
+use serde::{Deserialize, Serialize};
+
+/// A new member, task, version or objection takes the next id of its kind.
+#[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Event {
+    Joined { name: String, role: Role },
+    LeadChanged { to: MemberId },
+    Asked(Request),
+    MadeToWait { task: TaskId, on: TaskId },
+    Taken { task: TaskId },
+    Failed { task: TaskId, reason: String },
+    /// The task is owed again: its result must be revised, or it is being retried.
+    Reopened { task: TaskId },
+    /// The reason for a revision is gone, so the last result stands.
+    Restored { task: TaskId },
+    Cancelled { task: TaskId },
+    /// A check or the goal's question is over.
+    Closed { task: TaskId },
+    Passed { task: TaskId, reason: String },
+    Returned(VersionRecord),
+    Objected(ObjectionRecord),
+    Withdrawn { objection: ObjectionId, by: MemberId, reason: String },
+    Reviewed { version: VersionId, by: MemberId, verdict: Verdict, check: String },
+    Adopted { version: VersionId, by: MemberId },
+    Noted(NoteRecord),
+    NotesRead { by: MemberId, through: NoteId },
+    NoteApplied { note: NoteId },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub title: String,
+    pub brief: Brief,
+    pub requester: Party,
+    pub assignee: Party,
+    /// Set for a campaign's own work.
+    pub round: Option<RoundId>,
+    pub after: Vec<TaskId>,
+}
+
+/// What the lead asked for, or owes, passes to whoever leads next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Party {
+    Lead,
+    Member(MemberId),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct VersionRecord {
+    /// None for an attachment.
+    pub task: Option<TaskId>,
+    pub name: String,
+    pub number: u32,
+    pub revises: Option<VersionId>,
+    pub author: MemberId,
+    pub kind: ContentKind,
+    pub digest: Digest,
+    pub authority: Authority,
+    pub inputs: Vec<VersionId>,
+    /// Its claim in a few words, and in a sentence.
+    pub headline: String,
+    pub summary: String,
+    /// In a canonical form, so that equal sources compare equal.
+    pub sources: Vec<Origin>,
+}
+
+impl VersionRecord {
+    pub fn is_reviewable(&self) -> bool {
+        self.task.is_some() && self.kind != ContentKind::Readings
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ObjectionRecord {
+    pub version: VersionId,
+    pub by: MemberId,
+    pub reason: String,
+    pub evidence: Vec<VersionId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NoteRecord {
+    pub by: MemberId,
+    pub text: String,
+    pub to: Option<MemberId>,
+    pub cites: Option<VersionId>,
+    pub reply_to: Option<NoteId>,
+}
+
+/// A note as the notes table keeps it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Note {
+    pub id: NoteId,
+    pub at: WallTime,
+    pub record: NoteRecord,
+}

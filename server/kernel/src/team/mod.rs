@@ -1,0 +1,264 @@
+//! Members, tasks, notes and artifacts, with their objections, acceptance and adoption.
+
+mod apply;
+mod consequences;
+mod event;
+mod judging;
+mod notes;
+mod returning;
+mod sources;
+mod tasks;
+
+use std::{
+    collections::{BTreeSet, VecDeque},
+    ops::Index,
+};
+
+use atelier_api::{
+    Adoption, Brief, MemberId, NoteId, ObjectionId, ReviewReceipt, Role, TaskId, TaskState, Validity, VersionId,
+    WallTime, Withdrawal, command::Verdict,
+};
+pub(crate) use consequences::consequence;
+pub use event::*;
+pub(crate) use judging::{adopt, object, pass, review, withdraw};
+pub(crate) use notes::{mark_read, note};
+pub(crate) use returning::{Gist, attach, done, hand_in};
+use serde::{Deserialize, Serialize};
+pub(crate) use sources::Quoted;
+pub(crate) use tasks::{ask, cancel, fail, take};
+
+use crate::Refusal;
+
+/// The workspace's owner is the first member of every goal.
+pub const OWNER: MemberId = MemberId(1);
+
+/// A lab goal's first artifact is its search space.
+pub(crate) const SPACE: VersionId = VersionId(1);
+
+/// How many settled tasks, versions or notes a snapshot keeps.
+pub(crate) const WINDOW: usize = 60;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Team {
+    pub members: Vec<Member>,
+    lead: Option<MemberId>,
+    pub tasks: Vec<Task>,
+    /// Tasks that are owed, or whose result is not yet adopted. Rules scan these, never all.
+    live: BTreeSet<TaskId>,
+    pub versions: Vec<Version>,
+    pub objections: Vec<Objection>,
+    pub recent_notes: VecDeque<Note>,
+    pub applied_notes: BTreeSet<NoteId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub name: String,
+    pub role: Role,
+    pub read_through: Option<NoteId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Task {
+    pub request: Request,
+    /// What its assignee has done. `state` is this, or `Blocked` while a prerequisite is unmet.
+    progress: TaskState,
+    pub state: TaskState,
+    pub since: WallTime,
+    /// Why it failed, or the verdict that it ended with.
+    pub remark: Option<String>,
+    pub output: Option<VersionId>,
+    pub objections: Vec<ObjectionId>,
+    pub dependents: Vec<TaskId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub record: VersionRecord,
+    pub returned: WallTime,
+    pub superseded: bool,
+    stale: bool,
+    pub review: Option<ReviewReceipt>,
+    pub adoption: Option<Adoption>,
+    /// The challenge and review tasks raised for it.
+    pub checks: Vec<TaskId>,
+    used_by: Vec<VersionId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Objection {
+    pub record: ObjectionRecord,
+    pub withdrawal: Option<Withdrawal>,
+}
+
+macro_rules! records {
+    ($($id:ty => $list:ident: $record:ty, $find:ident;)*) => {$(
+        impl Team {
+            /// For an id from outside, which may name nothing.
+            pub fn $find(&self, id: $id) -> Result<&$record, Refusal> {
+                self.$list.get(id.index()).ok_or(Refusal::Unknown { what: stringify!($find), id: id.0 })
+            }
+        }
+
+        /// For an id from the log, which always names a record.
+        impl Index<$id> for Team {
+            type Output = $record;
+
+            fn index(&self, id: $id) -> &$record {
+                &self.$list[id.index()]
+            }
+        }
+    )*};
+}
+
+records! {
+    MemberId => members: Member, member;
+    TaskId => tasks: Task, task;
+    VersionId => versions: Version, version;
+    ObjectionId => objections: Objection, objection;
+}
+
+pub(crate) fn owner_only(by: MemberId) -> Result<(), Refusal> {
+    if by != OWNER {
+        return Err(Refusal::NotYours { who: "the owner" });
+    }
+    Ok(())
+}
+
+impl Team {
+    pub fn lead(&self) -> MemberId {
+        self.lead.unwrap_or(OWNER)
+    }
+
+    pub fn member_ids(&self) -> impl Iterator<Item = MemberId> + use<> {
+        (0..self.members.len()).map(MemberId::after)
+    }
+
+    pub fn in_role(&self, role: Role) -> Result<MemberId, Refusal> {
+        self.member_ids().find(|&id| self[id].role == role).ok_or(Refusal::NotNow("This goal has no lab."))
+    }
+
+    pub fn name_is_free(&self, name: &str) -> Result<(), Refusal> {
+        if self.members.iter().any(|member| member.name.to_lowercase() == name.to_lowercase()) {
+            return Err(Refusal::invalid(format!("A member is already called {name}."), "Choose another name."));
+        }
+        Ok(())
+    }
+
+    fn resolve(&self, party: Party) -> MemberId {
+        match party {
+            Party::Lead => self.lead(),
+            Party::Member(member) => member,
+        }
+    }
+
+    pub fn requester(&self, task: &Task) -> MemberId {
+        self.resolve(task.request.requester)
+    }
+
+    pub fn assignee(&self, task: &Task) -> MemberId {
+        self.resolve(task.request.assignee)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (TaskId, &Task)> {
+        self.live.iter().map(|&id| (id, &self[id]))
+    }
+
+    pub fn is_live(&self, task: TaskId) -> bool {
+        self.live.contains(&task)
+    }
+
+    pub fn next_version(&self) -> VersionId {
+        VersionId::after(self.versions.len())
+    }
+
+    /// A task that `by` owes and that nothing blocks.
+    pub fn workable(&self, by: MemberId, task: TaskId) -> Result<&Task, Refusal> {
+        let task = self.task(task)?;
+        if self.assignee(task) != by {
+            return Err(Refusal::NotYours { who: "the member who owes this task" });
+        }
+        match task.state {
+            TaskState::Queued | TaskState::Running => Ok(task),
+            state => Err(Refusal::TaskNotOpen { state }),
+        }
+    }
+
+    /// The first prerequisite that is not met.
+    pub fn blocker(&self, task: &Task) -> Option<TaskId> {
+        task.request.after.iter().copied().find(|&before| !self.unlocks(&self[before]))
+    }
+
+    /// Whether the tasks that wait for this one may go ahead.
+    fn unlocks(&self, task: &Task) -> bool {
+        let output = task.output.map(|id| (id, &self[id]));
+        match task.request.brief {
+            Brief::Work { .. } => output.is_some_and(|(id, _)| self.is_validly_accepted(id)),
+            Brief::Analyse => output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id)),
+            // A plan is spent once it has gone to the lab, whatever happens to its inputs later.
+            Brief::Plan { .. } => output.is_some_and(|(_, version)| version.adoption.is_some()),
+            _ => !task.progress.is_owed(),
+        }
+    }
+
+    /// The results of a task's prerequisites.
+    pub fn inputs(&self, task: &Task) -> Vec<VersionId> {
+        task.request.after.iter().filter_map(|&before| self[before].output).collect()
+    }
+
+    pub fn task_of(&self, version: VersionId) -> Option<&Task> {
+        self[version].record.task.map(|task| &self[task])
+    }
+
+    /// A version and the ones that it revises, newest first.
+    pub fn lineage(&self, version: VersionId) -> impl Iterator<Item = VersionId> {
+        std::iter::successors(Some(version), |&version| self[version].record.revises)
+    }
+
+    pub fn wrote_part_of(&self, member: MemberId, version: VersionId) -> bool {
+        self.lineage(version).any(|version| self[version].record.author == member)
+    }
+
+    pub fn open_objections<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (ObjectionId, &'a Objection)> {
+        task.objections.iter().map(|&id| (id, &self[id])).filter(|(_, objection)| objection.withdrawal.is_none())
+    }
+
+    pub fn validity(&self, id: VersionId) -> Validity {
+        if self[id].superseded {
+            Validity::Superseded
+        } else if self[id].stale {
+            Validity::InputChanged
+        } else if self.task_of(id).is_some_and(|task| self.open_objections(task).next().is_some()) {
+            Validity::Contested
+        } else {
+            Validity::Holds
+        }
+    }
+
+    pub fn verdict(&self, version: VersionId) -> Option<Verdict> {
+        self[version].review.as_ref().map(|review| review.verdict)
+    }
+
+    pub fn is_validly_accepted(&self, version: VersionId) -> bool {
+        self.verdict(version) == Some(Verdict::Accept) && self.validity(version) == Validity::Holds
+    }
+
+    /// The task's result, if all that it lacks is adoption.
+    pub fn adoptable(&self, task: &Task) -> Option<VersionId> {
+        task.output.filter(|&version| {
+            task.state == TaskState::Returned && self[version].adoption.is_none() && self.is_validly_accepted(version)
+        })
+    }
+
+    /// The challenges and reviews of a version that are still owed.
+    pub fn open_checks(&self, version: VersionId) -> impl Iterator<Item = (TaskId, &Task)> {
+        self[version].checks.iter().map(|&id| (id, &self[id])).filter(|(_, check)| check.state.is_owed())
+    }
+}
+
+impl Version {
+    pub fn title(&self) -> String {
+        let VersionRecord { name, number, .. } = &self.record;
+        if self.record.is_reviewable() || *number > 1 { format!("{name} v{number}") } else { name.clone() }
+    }
+}
