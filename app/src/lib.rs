@@ -1,0 +1,16 @@
+//! The web app, rendered on the server and hydrated in the browser.
+//!
+//! It holds no lifecycle rule: it shows rows, and sends the commands that the rows offer.
+
+#![recursion_limit = "256"]
+
+mod address;
+mod client;
+mod goal;
+mod pages;
+mod shell;
+mod studio;
+mod widgets;
+
+pub use address::Address;
+pub use shell::{Boot, Page, Shell};

@@ -43,6 +43,26 @@ macro_rules! commands {
             $(#[serde(rename = $verb)] $name($name),)*
         }
 
+        impl Command {
+            pub fn verb(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => $verb,)*
+                }
+            }
+
+            /// What is sent to the verb's route.
+            pub fn body(&self) -> impl Serialize {
+                #[derive(Serialize)]
+                #[serde(untagged)]
+                enum Body<'a> {
+                    $($name(&'a $name),)*
+                }
+                match self {
+                    $(Self::$name(body) => Body::$name(body),)*
+                }
+            }
+        }
+
         pub fn visit_verbs(visitor: &mut impl VerbVisitor) {
             $(visitor.visit::<$name>();)*
         }

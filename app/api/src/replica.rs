@@ -1,8 +1,8 @@
 //! A client's copy of a goal. The law: a snapshot plus its frames equals a fresh snapshot.
 
 use crate::{
-    ConclusionRow, Cursor, GoalRow, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow, RoundId, RoundRow,
-    Row, RowKey, TaskId, TaskRow, VersionId, VersionRow, wire::*,
+    ConclusionRow, Cursor, GoalRow, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow, RoundId,
+    RoundRow, Row, RowKey, TaskId, TaskRow, VersionId, VersionRow, wire::*,
 };
 
 /// A bounded snapshot: all open work, and the recent part of everything else, each sorted by id.
@@ -77,7 +77,8 @@ impl Replica {
 
     pub fn patch(&mut self, frame: Frame) -> Patched {
         if frame.from != self.cursor {
-            let seen = Cursor { seq: self.cursor.seq, ..frame.to } == self.cursor && frame.to.seq <= self.cursor.seq;
+            let seen =
+                Cursor { seq: self.cursor.seq, ..frame.to } == self.cursor && frame.to.seq <= self.cursor.seq;
             return if seen { Patched::Duplicate } else { Patched::OutOfStep };
         }
         frame.removals.into_iter().for_each(|key| self.remove(key));

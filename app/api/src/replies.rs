@@ -50,10 +50,27 @@ pub struct MomentPage {
     pub next: Option<MomentId>,
 }
 
-/// What waits for you, across goals.
+impl MomentPage {
+    pub const SIZE: usize = 200;
+}
+
+/// Your goals, and what waits for you across them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Inbox {
-    pub items: Vec<InboxItem>,
+pub struct Overview {
+    pub goals: Vec<GoalSummary>,
+    pub needs: Vec<InboxItem>,
+}
+
+/// Sent on every stream every few seconds, so that silence means a lost connection.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Heartbeat {
+    pub now: WallTime,
+    /// How many things wait for you in other goals.
+    pub needs_elsewhere: u32,
+}
+
+impl Heartbeat {
+    pub const INTERVAL_MS: u64 = 5_000;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -58,7 +58,8 @@ impl Space {
     }
 
     pub fn allows(&self, conditions: &Conditions) -> bool {
-        let within = |parameter: &Parameter| match (&parameter.domain, conditions.get(&parameter.label.name)) {
+        let within = |parameter: &Parameter| match (&parameter.domain, conditions.get(&parameter.label.name))
+        {
             (Domain::Range { min, max, .. }, Some(Value::Number(value))) => (*min..=*max).contains(value),
             (Domain::Levels(levels), Some(value)) => levels.binary_search(value).is_ok(),
             _ => false,

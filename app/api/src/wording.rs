@@ -60,13 +60,17 @@ pub fn excerpt(text: &str, most: usize) -> String {
 pub fn nearest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = excerpt(typed, 100).to_lowercase();
     let scored = choices.map(|choice| (strsim::jaro_winkler(&typed, &choice.to_lowercase()), choice));
-    scored.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
+    scored
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, choice)| choice)
 }
 
 /// Spells out the characters that could reorder nearby text or drive a terminal.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {
-        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') || (c.is_control() && !matches!(c, '\n' | '\t'))
+        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || (c.is_control() && !matches!(c, '\n' | '\t'))
     };
     if !text.contains(acts) {
         return text.into();
@@ -88,7 +92,8 @@ mod tests {
 
     #[test]
     fn numbers_keep_three_figures() {
-        let cases = [(90.39, "90.4"), (100.0, "100"), (0.169341, "0.169"), (27122.4, "27122"), (-5.471, "-5.47")];
+        let cases =
+            [(90.39, "90.4"), (100.0, "100"), (0.169341, "0.169"), (27122.4, "27122"), (-5.471, "-5.47")];
         for (value, shown) in cases {
             assert_eq!(number(value), shown);
         }

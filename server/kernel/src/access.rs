@@ -37,7 +37,8 @@ pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, n
     goal.course.still_open()?;
     let name = limits::line("name", &invite.name, limits::NAME_CHARS)?;
     goal.team.name_is_free(&name)?;
-    let invitation = Invitation { invite: Invite { name, ..invite }, expires: WallTime(now.0 + INVITATION_LIFE_MS) };
+    let invitation =
+        Invitation { invite: Invite { name, ..invite }, expires: WallTime(now.0 + INVITATION_LIFE_MS) };
     Ok(Decision::of(Event::Invited { token, invitation }))
 }
 
@@ -63,7 +64,9 @@ impl Goal {
 impl Access {
     pub fn apply(&mut self, event: &Event) {
         match event {
-            Event::Invited { token, invitation } => self.invitations.insert(token.clone(), invitation.clone()),
+            Event::Invited { token, invitation } => {
+                self.invitations.insert(token.clone(), invitation.clone())
+            }
             Event::Redeemed { token } => self.invitations.remove(token),
         };
     }

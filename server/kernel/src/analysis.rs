@@ -31,8 +31,12 @@ pub(crate) fn examine(goal: &Goal, version: VersionId, analysis: &Analysis) -> R
     if goal.team.version(analysis.through)?.record.kind != ContentKind::Readings {
         return Err(Refusal::invalid("`through` does not name readings.", "Name the newest readings used."));
     }
-    let Some(winner) = analysis.ranking.first().filter(|winner| campaign.space.allows(&winner.conditions)) else {
-        return Err(Refusal::invalid("The analysis ranks no allowed conditions first.", "Rank what was measured."));
+    let Some(winner) = analysis.ranking.first().filter(|winner| campaign.space.allows(&winner.conditions))
+    else {
+        return Err(Refusal::invalid(
+            "The analysis ranks no allowed conditions first.",
+            "Rank what was measured.",
+        ));
     };
     let headline = campaign.objective.amount(winner.value);
     let settings = wording::settings(&winner.conditions, &campaign.labels()).join(" · ");

@@ -7,8 +7,14 @@ use crate::{Goal, RunSpec};
 #[derive(Clone, Copy, Debug)]
 pub enum Due<'a> {
     /// A built-in member has something to do: this task, or, as the lead, to adopt or decide.
-    Turn { member: MemberId, role: Role, task: Option<TaskId> },
-    Rehearsal { run: TaskId, spec: &'a RunSpec },
+    Turn {
+        member: MemberId,
+        task: Option<TaskId>,
+    },
+    Rehearsal {
+        run: TaskId,
+        spec: &'a RunSpec,
+    },
     /// Nothing else is due at this instant, so the lab's clock may advance.
     LabStep,
 }
@@ -24,8 +30,7 @@ impl Goal {
     fn due_turn(&self) -> Option<Due<'_>> {
         let team = &self.team;
         let turn = |member: MemberId, task| {
-            let role = team[member].role;
-            (!matches!(role, Role::Person | Role::Lab)).then_some(Due::Turn { member, role, task })
+            (!matches!(team[member].role, Role::Person | Role::Lab)).then_some(Due::Turn { member, task })
         };
         let for_a_task = team.live().find_map(|(id, task)| match task.state {
             TaskState::Queued | TaskState::Running => turn(team.assignee(task), Some(id)),

@@ -83,11 +83,15 @@ pub(crate) fn receive(goal: &Goal, report: LabReport) -> Decided {
             Ok(Decision::of(Event::Rehearsed { run, spec, forecast }))
         }
         LabReport::Finished(Completion { run, step, at, value }) => {
-            let operation = goal.operations().find(|operation| (operation.run, operation.step) == (run, step));
+            let operation =
+                goal.operations().find(|operation| (operation.run, operation.step) == (run, step));
             let operation = operation.ok_or(Refusal::NotNow("That operation is not running."))?;
             let measures = matches!(operation.device.offers(), Capability::Measure(_));
             if at < goal.gateway.clock || measures != value.is_some_and(f64::is_finite) {
-                return Err(Refusal::invalid("The report does not fit the operation.", "Read its status again."));
+                return Err(Refusal::invalid(
+                    "The report does not fit the operation.",
+                    "Read its status again.",
+                ));
             }
             Ok(Decision::of(Event::Finished { run, step, at, value }))
         }
@@ -99,7 +103,14 @@ impl Goal {
         self.runs.active().into_iter().flat_map(|run| {
             self.gateway.running.iter().map(move |(&step, &(device, started))| {
                 let sample = run.spec.steps[step].sample;
-                Operation { run: run.task, step, device, started, sample: &run.spec.samples[sample], vial: sample + 1 }
+                Operation {
+                    run: run.task,
+                    step,
+                    device,
+                    started,
+                    sample: &run.spec.samples[sample],
+                    vial: sample + 1,
+                }
             })
         })
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use atelier_api::{
-    Command, Content, Digest, GoalId, Invite, MemberId, Moment, Receipt, RowKey, VersionId, WallTime,
+    Command, Content, Digest, GoalId, Invite, MemberId, Moment, Receipt, Role, RowKey, VersionId, WallTime,
 };
 use serde::{Deserialize, Serialize};
 
@@ -45,8 +45,14 @@ pub enum Input {
         quoted: BTreeMap<VersionId, Arc<Content>>,
     },
     Lab(LabReport),
-    Invite { by: MemberId, token: Digest, invite: Invite },
-    Join { token: Digest },
+    Invite {
+        by: MemberId,
+        token: Digest,
+        invite: Invite,
+    },
+    Join {
+        token: Digest,
+    },
 }
 
 impl Input {
@@ -158,7 +164,9 @@ impl Goal {
     }
 
     pub(crate) fn decide(&self, by: MemberId, command: Command, quoted: &team::Quoted) -> Decided {
-        self.team.member(by)?;
+        if self.team.member(by)?.role != Role::Person && self.course.paused {
+            return Err(Refusal::NotNow("The goal is paused."));
+        }
         if !matches!(command, Command::Note(_) | Command::MarkRead(_)) {
             self.course.still_open()?;
         }

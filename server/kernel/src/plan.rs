@@ -66,7 +66,8 @@ pub enum Device {
 }
 
 impl Device {
-    pub const ALL: [Self; 5] = [Self::Dispenser, Self::Reactor1, Self::Reactor2, Self::DetectorA, Self::DetectorB];
+    pub const ALL: [Self; 5] =
+        [Self::Dispenser, Self::Reactor1, Self::Reactor2, Self::DetectorA, Self::DetectorB];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -95,7 +96,9 @@ impl RunSpec {
             // The standard comes ready made.
             let reaction = sample.conditions.is_some().then_some(Capability::React);
             let mut after = None;
-            for capability in [Some(Capability::Dispense), reaction, Some(Capability::Measure(sample.detector))] {
+            for capability in
+                [Some(Capability::Dispense), reaction, Some(Capability::Measure(sample.detector))]
+            {
                 let Some(capability) = capability else { continue };
                 steps.push(Step { sample: index, capability, after });
                 after = Some(steps.len() - 1);
@@ -145,8 +148,10 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
 
 /// An adopted plan unblocks the lab's task, which is compiled at once.
 pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
-    let (task, ready) =
-        goal.team.live().find(|(_, task)| task.request.brief == Brief::Run && task.state == TaskState::Queued)?;
+    let (task, ready) = goal
+        .team
+        .live()
+        .find(|(_, task)| task.request.brief == Brief::Run && task.state == TaskState::Queued)?;
     let spec = RunSpec::compile(Purpose::Search, goal.plans.proposed.clone());
     let compiled = run::Event::Compiled { task, round: ready.request.round?, spec };
     Some(Decision::of(compiled).then(team::Event::Taken { task }))

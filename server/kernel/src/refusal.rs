@@ -78,7 +78,9 @@ impl Refusal {
             Self::StillChallenged => "Wait until each challenger has passed it or objected.",
             Self::NoLongerHolds { .. } => "Use the newest version, once it has been returned.",
             Self::NotAccepted => "Wait for a review by a member who wrote no part of it.",
-            Self::Misquoted { .. } => "Copy the words exactly from a text attachment, or quote nothing from it.",
+            Self::Misquoted { .. } => {
+                "Copy the words exactly from a text attachment, or quote nothing from it."
+            }
             Self::OverBudget { .. } => "Ask for fewer, or raise the goal's budget.",
             Self::NotRehearsed => "Rehearse the run first.",
             Self::TaskNotOpen { .. } | Self::NotNow(_) => "Read the goal for what can be done now.",

@@ -37,9 +37,17 @@ pub(crate) struct Run {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
-    Compiled { task: TaskId, round: RoundId, spec: RunSpec },
+    Compiled {
+        task: TaskId,
+        round: RoundId,
+        spec: RunSpec,
+    },
     /// The active run is over, whole or not. `values` are those of its search experiments.
-    Closed { round: RoundId, readings: Option<VersionId>, values: Vec<f64> },
+    Closed {
+        round: RoundId,
+        readings: Option<VersionId>,
+        values: Vec<f64>,
+    },
 }
 
 /// Which steps are done and which hold a device. A rehearsal uses the same scheduler as a run.
@@ -67,7 +75,8 @@ impl Schedule {
         spec.steps.iter().enumerate().find_map(|(index, step)| {
             let ready = self.steps[index] == StepState::Waiting
                 && step.after.is_none_or(|before| self.steps[before] == StepState::Finished);
-            let free = |device: &Device| device.offers() == step.capability && !self.locks.contains_key(device);
+            let free =
+                |device: &Device| device.offers() == step.capability && !self.locks.contains_key(device);
             Some((index, ready.then(|| Device::ALL.into_iter().find(free))??))
         })
     }

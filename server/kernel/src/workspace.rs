@@ -54,7 +54,8 @@ impl Workspace {
     pub fn apply(&mut self, event: &Event, at: WallTime) {
         match event {
             Event::SignedIn { secret, identity } => {
-                let sign_in = SignIn { identity: identity.clone(), expires: WallTime(at.0 + SIGN_IN_LIFE_MS) };
+                let sign_in =
+                    SignIn { identity: identity.clone(), expires: WallTime(at.0 + SIGN_IN_LIFE_MS) };
                 self.sign_ins.insert(secret.clone(), sign_in);
             }
             Event::SignedOut { secret } => drop(self.sign_ins.remove(secret)),

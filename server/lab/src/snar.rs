@@ -47,7 +47,8 @@ fn react(minutes: f64, equivalents: f64, molar: f64, celsius: f64) -> f64 {
     let coldness = 1.0 / (celsius + 273.15) - 1.0 / REFERENCE_K;
     let k = REACTIONS.map(|(k90, energy)| k90 * (-energy / GAS_CONSTANT_KJ * coldness).exp());
     let rates = |[substrate, amine, product, isomer]: Mixture| {
-        let [a, b, c, d] = [k[0] * substrate, k[1] * substrate, k[2] * product, k[3] * isomer].map(|r| r * amine);
+        let [a, b, c, d] =
+            [k[0] * substrate, k[1] * substrate, k[2] * product, k[3] * isomer].map(|r| r * amine);
         [-a - b, -a - b - c - d, a - c, b - d]
     };
     let mut mixture = [molar, molar * equivalents, 0.0, 0.0];

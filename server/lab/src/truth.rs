@@ -23,7 +23,10 @@ pub struct Truth {
 pub enum Chemistry {
     Snar,
     /// The results of each of the space's rows.
-    Table { results: Vec<Vec<f64>>, replicates: Replicates },
+    Table {
+        results: Vec<Vec<f64>>,
+        replicates: Replicates,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -27,25 +27,38 @@ pub(crate) fn analyse(desk: Desk) -> Result<Analysis, Stumble> {
     let merit = |mean: &Mean| lab.objective.merit(mean.value);
     means.sort_by(|a, b| merit(b).total_cmp(&merit(a)).then(a.readings.cmp(&b.readings)));
     let readings = means.iter().map(|mean| mean.readings.len() as u32).sum();
-    let estimate =
-        |Mean { conditions, value, readings }| Estimate { conditions: Conditions::clone(conditions), value, readings };
-    Ok(Analysis { through, readings, corrections, ranking: means.into_iter().take(RANKED).map(estimate).collect() })
+    let estimate = |Mean { conditions, value, readings }| Estimate {
+        conditions: Conditions::clone(conditions),
+        value,
+        readings,
+    };
+    Ok(Analysis {
+        through,
+        readings,
+        corrections,
+        ranking: means.into_iter().take(RANKED).map(estimate).collect(),
+    })
 }
 
 /// How the detector has read the standard, as a share of its certified value.
 pub(crate) fn measured_gain(notebook: &Notebook, detector: Detector) -> Option<f64> {
-    let standards = notebook.readings().filter(|reading| reading.detector == detector && reading.conditions.is_none());
+    let standards =
+        notebook.readings().filter(|reading| reading.detector == detector && reading.conditions.is_none());
     mean(&standards.map(|standard| standard.value).collect::<Vec<_>>()).map(|read| read / CERTIFIED_VALUE)
 }
 
 fn correction(notebook: &Notebook, detector: Detector) -> Option<Correction> {
     let gain = measured_gain(notebook, detector).filter(|gain| (gain - 1.0).abs() > GAIN_TOLERANCE)?;
-    let affected = notebook.readings().filter(|reading| reading.detector == detector && reading.conditions.is_some());
+    let affected =
+        notebook.readings().filter(|reading| reading.detector == detector && reading.conditions.is_some());
     Some(Correction { detector, gain, readings: affected.count() as u32 })
 }
 
 pub(crate) fn gain_of(detector: Detector, corrections: &[Correction]) -> f64 {
-    corrections.iter().find(|correction| correction.detector == detector).map_or(1.0, |correction| correction.gain)
+    corrections
+        .iter()
+        .find(|correction| correction.detector == detector)
+        .map_or(1.0, |correction| correction.gain)
 }
 
 pub(crate) fn corrected(reading: &Reading, corrections: &[Correction]) -> f64 {
@@ -61,7 +74,9 @@ pub(crate) fn means<'a>(notebook: &'a Notebook, corrections: &[Correction]) -> V
         values.push(corrected(reading, corrections));
         ids.push(reading.id);
     }
-    let means = groups.into_iter().map(|(conditions, (values, readings))| Some(Mean { conditions, value: mean(&values)?, readings }));
+    let means = groups
+        .into_iter()
+        .map(|(conditions, (values, readings))| Some(Mean { conditions, value: mean(&values)?, readings }));
     means.flatten().collect()
 }
 

@@ -4,8 +4,8 @@
 //! usually lower even when nothing is wrong.
 
 use atelier_api::{
-    Analysis, CERTIFIED_VALUE, Command, Detector, Estimate, GAIN_TOLERANCE, LabRow, Purpose, Reading, Sample, TaskId,
-    VersionId,
+    Analysis, CERTIFIED_VALUE, Command, Detector, Estimate, GAIN_TOLERANCE, LabRow, Purpose, Reading, Sample,
+    TaskId, VersionId,
     command::{Object, OrderChecks, Pass, Withdraw},
     wording,
 };
@@ -35,7 +35,11 @@ pub(crate) fn challenge(desk: Desk, task: TaskId, version: VersionId) -> Result<
         return Ok(Withdraw { objection: open.id, reason }.into());
     }
     let samples = case.checks_to_order();
-    Ok(if samples.is_empty() { Pass { task, reason: case.findings() }.into() } else { OrderChecks { task, samples }.into() })
+    Ok(if samples.is_empty() {
+        Pass { task, reason: case.findings() }.into()
+    } else {
+        OrderChecks { task, samples }.into()
+    })
 }
 
 struct Case<'a> {
@@ -55,10 +59,15 @@ impl Case<'_> {
             let gain = analyst::measured_gain(&self.notebook, detector)?;
             let assumed = analyst::gain_of(detector, &self.analysis.corrections);
             ((gain - assumed).abs() > GAIN_TOLERANCE).then(|| {
-                let (read, certified) = (wording::number(gain * CERTIFIED_VALUE), wording::number(CERTIFIED_VALUE));
+                let (read, certified) =
+                    (wording::number(gain * CERTIFIED_VALUE), wording::number(CERTIFIED_VALUE));
                 let repeat = self.repeat().filter(|repeat| repeat.detector != detector);
-                let repeat = repeat.map(|repeat| format!(" {}", self.tell_repeat(repeat))).unwrap_or_default();
-                format!("Detector {detector:?} reads {}: {read} for a standard of {certified}.{repeat}", wording::gain(gain))
+                let repeat =
+                    repeat.map(|repeat| format!(" {}", self.tell_repeat(repeat))).unwrap_or_default();
+                format!(
+                    "Detector {detector:?} reads {}: {read} for a standard of {certified}.{repeat}",
+                    wording::gain(gain)
+                )
             })
         })
     }
@@ -74,13 +83,16 @@ impl Case<'_> {
                 && analyst::measured_gain(&self.notebook, repeat.detector).is_none()
         });
         let needs_standard = |detector: &Detector| {
-            let wanted = closing || (self.is_new && *detector == found_on) || suspect.is_some_and(|r| r.detector == *detector);
+            let wanted = closing
+                || (self.is_new && *detector == found_on)
+                || suspect.is_some_and(|r| r.detector == *detector);
             wanted && !self.standards_this_round().any(|standard| standard.detector == *detector)
         };
         let standards = [found_on, found_on.other()].into_iter().filter(needs_standard);
         let mut samples: Vec<_> = standards.map(|detector| Sample { conditions: None, detector }).collect();
 
-        let trusted = trusted_detectors(self.analysis.corrections.iter().map(|correction| correction.detector));
+        let trusted =
+            trusted_detectors(self.analysis.corrections.iter().map(|correction| correction.detector));
         let detector = trusted.into_iter().find(|detector| *detector != found_on).unwrap_or(found_on);
         let repeat = Sample { conditions: Some(self.winner.conditions.clone()), detector };
         if self.is_new && self.repeat().is_none() {
@@ -97,23 +109,33 @@ impl Case<'_> {
     /// What the checks showed, for a challenge that passes.
     fn findings(&self) -> String {
         let repeat = self.repeat().filter(|repeat| Some(repeat.round) == self.lab.round);
-        let standards = self.standards_this_round().map(|standard| {
-            format!("{} on {}", wording::number(standard.value), standard.detector)
-        });
+        let standards = self
+            .standards_this_round()
+            .map(|standard| format!("{} on {}", wording::number(standard.value), standard.detector));
         let standards = standards.collect::<Vec<_>>().join(" and ");
         let standards = (!standards.is_empty())
             .then(|| format!("The standard of {} read {standards}.", wording::number(CERTIFIED_VALUE)));
-        let unrepeated = (self.is_new && self.repeat().is_none()).then(|| "The budget left no room to repeat the winner.".into());
-        let said: Vec<String> = [repeat.map(|r| self.tell_repeat(r)), standards, unrepeated].into_iter().flatten().collect();
-        if said.is_empty() { "The winner has been checked before, so no check was ordered.".into() } else { said.join(" ") }
+        let unrepeated = (self.is_new && self.repeat().is_none())
+            .then(|| "The budget left no room to repeat the winner.".into());
+        let said: Vec<String> =
+            [repeat.map(|r| self.tell_repeat(r)), standards, unrepeated].into_iter().flatten().collect();
+        if said.is_empty() {
+            "The winner has been checked before, so no check was ordered.".into()
+        } else {
+            said.join(" ")
+        }
     }
 
     fn tell_repeat(&self, repeat: &Reading) -> String {
-        format!("A repeat of the winner gave {} on {}.", self.lab.objective.amount(repeat.value), repeat.detector)
+        let value = analyst::corrected(repeat, &self.analysis.corrections);
+        let note = if value == repeat.value { "" } else { ", once corrected" };
+        format!("A repeat of the winner gave {} on {}{note}.", self.lab.objective.amount(value), repeat.detector)
     }
 
     fn of_winner(&self) -> impl Iterator<Item = &Reading> {
-        self.notebook.readings().filter(|reading| reading.conditions.as_ref() == Some(&self.winner.conditions))
+        self.notebook
+            .readings()
+            .filter(|reading| reading.conditions.as_ref() == Some(&self.winner.conditions))
     }
 
     fn repeat(&self) -> Option<&Reading> {
@@ -121,6 +143,8 @@ impl Case<'_> {
     }
 
     fn standards_this_round(&self) -> impl Iterator<Item = &Reading> {
-        self.notebook.readings().filter(|reading| reading.conditions.is_none() && Some(reading.round) == self.lab.round)
+        self.notebook
+            .readings()
+            .filter(|reading| reading.conditions.is_none() && Some(reading.round) == self.lab.round)
     }
 }

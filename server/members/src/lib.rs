@@ -50,11 +50,15 @@ impl Desk<'_> {
         }
         let done = |content| Done { task: task.id, content, inputs: vec![], applies: None }.into();
         match task.brief {
-            Brief::Plan { experiments } => planner::plan(self, task, experiments).map(Content::Plan).map(done),
+            Brief::Plan { experiments } => {
+                planner::plan(self, task, experiments).map(Content::Plan).map(done)
+            }
             Brief::Analyse => analyst::analyse(self).map(Content::Analysis).map(done),
             Brief::Challenge { version } => critic::challenge(self, task.id, version),
             Brief::Review { version } => verifier::review(self, version).map(Into::into),
-            Brief::Question | Brief::Work { .. } | Brief::Run => Err(Stumble::Missing("way to do such a task")),
+            Brief::Question | Brief::Work { .. } | Brief::Run => {
+                Err(Stumble::Missing("way to do such a task"))
+            }
         }
     }
 

@@ -22,7 +22,8 @@ pub(crate) fn plan(desk: Desk, task: &TaskRow, experiments: u32) -> Result<Plan,
 
     let mut dice = ChaCha8Rng::seed_from_u64(desk.seed);
     dice.set_stream(observed.len() as u64);
-    let suggestions = desk.with_space(|space| optimiser::suggest(space, &observed, experiments as usize, &mut dice))?;
+    let suggestions =
+        desk.with_space(|space| optimiser::suggest(space, &observed, experiments as usize, &mut dice))?;
 
     let modelled = suggestions.iter().any(|suggestion| suggestion.predicted.is_some());
     let detectors = trusted_detectors(corrections.iter().map(|correction| correction.detector));
@@ -30,10 +31,14 @@ pub(crate) fn plan(desk: Desk, task: &TaskRow, experiments: u32) -> Result<Plan,
     let proposals = proposals.map(|(suggestion, &detector)| Proposal {
         conditions: suggestion.conditions,
         detector,
-        predicted: suggestion.predicted.map(|p| atelier_api::Prediction { mean: lab.objective.merit(p.mean), ..p }),
+        predicted: suggestion
+            .predicted
+            .map(|p| atelier_api::Prediction { mean: lab.objective.merit(p.mean), ..p }),
     });
     let method = match modelled {
-        true => format!("Chosen by a Gaussian process fitted to {}.", wording::count(observed.len(), "result")),
+        true => {
+            format!("Chosen by a Gaussian process fitted to {}.", wording::count(observed.len(), "result"))
+        }
         false => "Drawn at random, since there are too few results to model.".into(),
     };
     Ok(Plan { method, proposals: proposals.collect() })

@@ -23,9 +23,17 @@ pub(crate) fn lead(desk: Desk) -> Result<Command, Stumble> {
     }
     let best = objective.amount(best.ok_or(Stumble::Missing("conclusion"))?.value);
     let against_target = objective.target.map(|target| {
-        format!(", which {} the target of {}", if reached { "meets" } else { "misses" }, objective.amount(target))
+        format!(
+            ", which {} the target of {}",
+            if reached { "meets" } else { "misses" },
+            objective.amount(target)
+        )
     });
     let spent = wording::count(budget.measured, "experiment");
-    let summary = format!("After {spent}, the best {} is {best}{}.", objective.measure, against_target.unwrap_or_default());
+    let summary = format!(
+        "After {spent}, the best {} is {best}{}.",
+        objective.measure,
+        against_target.unwrap_or_default()
+    );
     Ok(Complete { summary }.into())
 }

@@ -45,7 +45,8 @@ fn verdict(plant: impl FnOnce(&mut Analysis)) -> Result<String, String> {
         ranking: vec![estimate(2.0, 90.0, &[2]), estimate(1.0, 84.0, &[1, 5]), estimate(3.0, 40.0, &[3])],
     };
     plant(&mut analysis);
-    let objective = Objective { measure: "yield".into(), unit: None, direction: Direction::Maximize, target: None };
+    let objective =
+        Objective { measure: "yield".into(), unit: None, direction: Direction::Maximize, target: None };
     check_analysis(&analysis, &readings().iter().collect::<Vec<_>>(), &objective)
 }
 
@@ -62,7 +63,10 @@ fn planted_faults_are_rejected() {
     };
     rejects(|a| a.ranking[0].value = 90.5, "its readings give 90.0");
     rejects(|a| a.readings = 3, "It uses 3 readings, and there are 4");
-    rejects(|a| (a.ranking[1].readings, a.ranking[1].value) = (vec![ReadingId(1)], 85.0), "exactly the readings");
+    rejects(
+        |a| (a.ranking[1].readings, a.ranking[1].value) = (vec![ReadingId(1)], 85.0),
+        "exactly the readings",
+    );
     rejects(|a| a.ranking.swap(0, 1), "that place belongs to 90.0");
     rejects(|a| drop(a.ranking.remove(0)), "that place belongs to 90.0");
     rejects(|a| a.ranking[0].conditions = at(7.0), "No reading has the conditions");

@@ -1,7 +1,7 @@
 //! Rows about the goal as a whole.
 
 use crate::{
-    Action, Authority, Conditions, Detector, GoalId, Label, LabTime, MemberId, Moment, Objective, RoundId,
+    Action, Authority, Conditions, Detector, GoalId, LabTime, Label, MemberId, Moment, Objective, RoundId,
     RowKey, Validity, VersionId, WallTime, wire::*,
 };
 
@@ -24,6 +24,17 @@ pub struct GoalRow {
     /// What waits for the viewer.
     pub needs: Vec<Need>,
     pub actions: Vec<Action>,
+}
+
+impl GoalRow {
+    /// As in "Working · round 3" or "Completed · budget spent".
+    pub fn standing(&self) -> String {
+        match (self.outcome, self.lab.as_ref().and_then(|lab| lab.round)) {
+            (Some(outcome), _) => format!("{} · {}", self.phase.label(), outcome.label()),
+            (None, Some(round)) => format!("{} · round {round}", self.phase.label()),
+            (None, None) => self.phase.label().into(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -91,13 +91,21 @@ pub struct TaskRow {
 pub enum Brief {
     /// The goal's own question, which the lead holds.
     Question,
-    Work { detail: String },
-    Plan { experiments: u32 },
+    Work {
+        detail: String,
+    },
+    Plan {
+        experiments: u32,
+    },
     Run,
     Analyse,
     /// Look for a reason to object.
-    Challenge { version: VersionId },
-    Review { version: VersionId },
+    Challenge {
+        version: VersionId,
+    },
+    Review {
+        version: VersionId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -31,7 +31,8 @@ pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
     if !goal.course.paused && failed.is_empty() {
         return Err(Refusal::NotNow("The goal is not paused, and nothing has failed."));
     }
-    let retries = failed.iter().map(|(_, task)| format!("{} tries “{}” again.", name(goal, task), task.request.title));
+    let retries =
+        failed.iter().map(|(_, task)| format!("{} tries “{}” again.", name(goal, task), task.request.title));
     let held = in_hand(goal).map(|(name, task)| format!("{name} goes on with “{}”.", task.request.title));
     Ok(Decision::of(Event::Resumed)
         .then_all(failed.iter().map(|&(task, _)| team::Event::Reopened { task }))
@@ -42,11 +43,15 @@ pub(crate) fn stop(goal: &Goal, by: MemberId) -> Decided {
     owner_only(by)?;
     let run = goal.runs.active();
     let kept = run.filter(|run| !run.values.is_empty());
-    let owed = || goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|run| run.task != *id));
+    let owed = || {
+        goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|run| run.task != *id))
+    };
 
-    let tasks = owed().map(|(_, task)| format!("{} no longer owes “{}”.", name(goal, task), task.request.title));
+    let tasks =
+        owed().map(|(_, task)| format!("{} no longer owes “{}”.", name(goal, task), task.request.title));
     let devices = goal.operations().map(|op| format!("{} stops {}.", op.device.name(), op.activity()));
-    let readings = kept.map(|run| format!("The lab keeps {}.", wording::count(run.values.len(), "finished reading")));
+    let readings =
+        kept.map(|run| format!("The lab keeps {}.", wording::count(run.values.len(), "finished reading")));
     let effects = or_else(tasks.chain(devices).chain(readings), "No work was under way.");
 
     let closed = run.map(|run| run::close(goal, run)).unwrap_or_default();
@@ -63,7 +68,10 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
     let team = &goal.team;
     let (old, new) = (&team[team.lead()].name, team.member(to)?);
     if !matches!(new.role, Role::Person | Role::Scientist) {
-        return Err(Refusal::invalid(format!("{} cannot lead.", new.name), "Choose a person or the Scientist."));
+        return Err(Refusal::invalid(
+            format!("{} cannot lead.", new.name),
+            "Choose a person or the Scientist.",
+        ));
     }
     if to == team.lead() {
         return Err(Refusal::NotNow("That member already leads."));
@@ -74,7 +82,11 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
     ]))
 }
 
-pub(crate) fn revise(goal: &Goal, by: MemberId, Revise { title, purpose, success, experiments, target }: Revise) -> Decided {
+pub(crate) fn revise(
+    goal: &Goal,
+    by: MemberId,
+    Revise { title, purpose, success, experiments, target }: Revise,
+) -> Decided {
     owner_only(by)?;
     let charter = &goal.course.charter;
     if experiments.is_some() || target.is_some() {
@@ -89,8 +101,16 @@ pub(crate) fn revise(goal: &Goal, by: MemberId, Revise { title, purpose, success
     }
     Ok(Decision::of(Event::Revised {
         title: limits::line("title", title.as_ref().unwrap_or(&charter.title), limits::TITLE_CHARS)?,
-        purpose: limits::optional("purpose", purpose.as_ref().unwrap_or(&charter.purpose), limits::TEXT_CHARS)?,
-        success: limits::optional("success", success.as_ref().unwrap_or(&charter.success), limits::TEXT_CHARS)?,
+        purpose: limits::optional(
+            "purpose",
+            purpose.as_ref().unwrap_or(&charter.purpose),
+            limits::TEXT_CHARS,
+        )?,
+        success: limits::optional(
+            "success",
+            success.as_ref().unwrap_or(&charter.success),
+            limits::TEXT_CHARS,
+        )?,
         experiments,
         target,
     }))
@@ -115,7 +135,9 @@ fn or_else(effects: impl Iterator<Item = String>, none: &str) -> Vec<String> {
     let mut effects: Vec<String> = effects.collect();
     match effects.len() {
         0 => effects.push(none.into()),
-        count if count > SHOWN => drop(effects.splice(SHOWN.., [format!("The same for {} more.", count - SHOWN)])),
+        count if count > SHOWN => {
+            drop(effects.splice(SHOWN.., [format!("The same for {} more.", count - SHOWN)]))
+        }
         _ => {}
     }
     effects

@@ -4,8 +4,8 @@ mod controls;
 mod rounds;
 
 use atelier_api::{
-    Authority, Brief, Content, ContentKind, Outcome, Purpose, Role, RoundId, RowKey, TaskId, VersionId, WallTime,
-    wording,
+    Authority, Brief, Content, ContentKind, Outcome, Purpose, Role, RoundId, RowKey, TaskId, VersionId,
+    WallTime, wording,
 };
 pub(crate) use controls::{change_lead, pause, resume, revise, stop};
 pub(crate) use rounds::{complete, open_round};
@@ -73,7 +73,8 @@ pub enum Event {
 /// The first events of a goal.
 pub(crate) fn found(charter: Charter) -> Decision {
     let joined = |name: &str, role| team::Event::Joined { name: name.into(), role };
-    let founded = Decision::of(joined("Owner", Role::Person)).then(Event::Created { charter: charter.clone() });
+    let founded =
+        Decision::of(joined("Owner", Role::Person)).then(Event::Created { charter: charter.clone() });
     let Some(campaign) = charter.campaign else {
         return founded.then(team::Event::Asked(Request {
             title: "The goal's question".into(),
@@ -136,7 +137,13 @@ impl Course {
         self.conclusion.as_ref().is_some_and(|conclusion| conclusion.findings.contains(&version))
     }
 
-    pub fn apply(&mut self, event: &crate::Event, at: WallTime, others: (&Team, &Analyses), changes: &mut Changes) {
+    pub fn apply(
+        &mut self,
+        event: &crate::Event,
+        at: WallTime,
+        others: (&Team, &Analyses),
+        changes: &mut Changes,
+    ) {
         match event {
             crate::Event::Goal(event) => self.apply_own(event.clone(), at, changes),
             crate::Event::Run(run::Event::Compiled { spec, .. }) if spec.purpose == Purpose::Search => {
@@ -146,7 +153,9 @@ impl Course {
                 self.rounds[round.index()].values.extend(values);
                 changes.touch(RowKey::Round(*round));
             }
-            crate::Event::Team(team::Event::Adopted { version, .. }) => self.conclude(*version, others, changes),
+            crate::Event::Team(team::Event::Adopted { version, .. }) => {
+                self.conclude(*version, others, changes)
+            }
             _ => {}
         }
     }
@@ -176,16 +185,19 @@ impl Course {
 
     /// Brings an adopted version into the conclusion, if the lead asked for it to that end.
     fn conclude(&mut self, version: VersionId, (team, analyses): (&Team, &Analyses), changes: &mut Changes) {
-        let Some(task) = team.task_of(version).filter(|task| task.request.requester == Party::Lead) else { return };
+        let Some(task) = team.task_of(version).filter(|task| task.request.requester == Party::Lead) else {
+            return;
+        };
         let claim = analyses.claims.get(&version);
         let before = self.conclusion.as_ref();
         let mut findings = before.map(|before| before.findings.clone()).unwrap_or_default();
         changes.rows.extend(findings.last().map(|&last| RowKey::Version(last)));
         let unchanged = match (claim, self.claim()) {
             (Some(new), Some(old)) if new.through < old.through => return,
-            (Some(new), old) => {
+            (Some(_), _) => {
                 findings.clear();
-                old.is_some_and(|old| old.best.conditions == new.best.conditions && old.best.value == new.best.value)
+                // A change too small to show in the rounded claim is not a new conclusion.
+                before.is_some_and(|before| team[before.changed_by].record.summary == team[version].record.summary)
             }
             (None, _) if task.request.round.is_some() => return,
             (None, _) => {

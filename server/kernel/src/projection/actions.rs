@@ -4,8 +4,8 @@
 use atelier_api::{
     Action, Brief, Command, MemberId, Role, TaskId, TaskState, VersionId,
     command::{
-        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Resume, Review, Stop, Take, TakeOver, Verdict,
-        Withdraw,
+        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Resume, Review, Stop, Take, TakeOver,
+        Verdict, Withdraw,
     },
     wording,
 };
@@ -15,8 +15,14 @@ use crate::team::{Party, Quoted, Task};
 
 impl View<'_> {
     /// The effect goes on with whatever deciding the command reports about members and devices.
-    fn offer(&self, label: &str, effect: &str, prompt: Option<&str>, command: impl Into<Command>) -> Option<Action> {
-        if self.team.member(self.audience).ok()?.role != Role::Person {
+    fn offer(
+        &self,
+        label: &str,
+        effect: &str,
+        prompt: Option<&str>,
+        command: impl Into<Command>,
+    ) -> Option<Action> {
+        if self.historical || self.team.member(self.audience).ok()?.role != Role::Person {
             return None;
         }
         let command = command.into();
@@ -36,7 +42,8 @@ impl View<'_> {
             self.offer("Pause", "No new work starts until you resume.", None, Pause {}),
             self.offer(resume, "Work starts again.", None, Resume {}),
             self.offer("Take over", "You lead until you hand back.", None, TakeOver {}),
-            scientist.and_then(|to| self.offer("Hand back", "The Scientist leads again.", None, HandOver { to })),
+            scientist
+                .and_then(|to| self.offer("Hand back", "The Scientist leads again.", None, HandOver { to })),
             self.completion(),
             self.offer("Stop", "The goal ends for good, and its record stays.", None, Stop {}),
         ];
@@ -109,8 +116,14 @@ impl View<'_> {
                 true => "Withdraw objection".into(),
                 false => format!("Withdraw {}'s objection", team[open.record.by].name),
             };
-            let effect = "The objection stays on the record with your reason, and no longer blocks acceptance.";
-            self.offer(&label, effect, Some("Why does it no longer hold?"), Withdraw { objection, reason: String::new() })
+            let effect =
+                "The objection stays on the record with your reason, and no longer blocks acceptance.";
+            self.offer(
+                &label,
+                effect,
+                Some("Why does it no longer hold?"),
+                Withdraw { objection, reason: String::new() },
+            )
         });
         offers.into_iter().chain(withdrawals).flatten().collect()
     }
@@ -123,6 +136,10 @@ impl View<'_> {
 
     pub(super) fn recovery(&self, id: TaskId, task: &Task) -> Vec<Action> {
         let retry = self.offer("Try again", "The task is owed again.", None, Resume {});
-        retry.filter(|_| task.state == TaskState::Failed).into_iter().chain(self.task_actions(id, task)).collect()
+        retry
+            .filter(|_| task.state == TaskState::Failed)
+            .into_iter()
+            .chain(self.task_actions(id, task))
+            .collect()
     }
 }

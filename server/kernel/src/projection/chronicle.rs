@@ -28,7 +28,13 @@ impl Chronicle {
         self.recent.get(id.0.checked_sub(self.recent.front()?.id.0)? as usize)
     }
 
-    pub fn record(&mut self, draft: Draft, at: WallTime, (course, team): (&Course, &Team), changes: &mut Changes) {
+    pub fn record(
+        &mut self,
+        draft: Draft,
+        at: WallTime,
+        (course, team): (&Course, &Team),
+        changes: &mut Changes,
+    ) {
         let Draft { mark, from, to, text, detail, caption, subject, in_story } = draft;
         let id = MomentId(self.recent.back().map_or(1, |last| last.id.0 + 1));
         let moment = Moment { id, at, round: course.round(), mark, from, to, text, detail, caption, subject };
@@ -54,7 +60,8 @@ impl Chronicle {
             return;
         }
         let story = self.stories.remove(&task).unwrap_or_default();
-        let Some(conclusion) = course.conclusion.as_ref().filter(|_| moment.to == Destination::Conclusion) else {
+        let Some(conclusion) = course.conclusion.as_ref().filter(|_| moment.to == Destination::Conclusion)
+        else {
             return;
         };
         let fallen = story.iter().find_map(|step| match step.subject {

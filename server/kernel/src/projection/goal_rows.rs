@@ -1,8 +1,8 @@
 //! The goal's header, its conclusion and its rounds.
 
 use atelier_api::{
-    AdoptedFinding, ConclusionRow, DeviceRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId, RoundRow,
-    TaskState, VersionId, wording,
+    AdoptedFinding, ConclusionRow, DeviceRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId,
+    RoundRow, TaskState, VersionId, wording,
 };
 
 use super::View;
@@ -44,7 +44,9 @@ impl View<'_> {
             outcome: course.ending.as_ref().map(|ending| ending.outcome),
             conclusion: course.conclusion.as_ref().map(|c| self.team[c.changed_by].record.headline.clone()),
             progress: match course.campaign() {
-                Some(campaign) => format!("{} of {} experiments", self.goal.runs.measured(), campaign.experiments),
+                Some(campaign) => {
+                    format!("{} of {} experiments", self.goal.runs.measured(), campaign.experiments)
+                }
                 None => format!("{} adopted", wording::count(findings, "finding")),
             },
             created: course.created,
@@ -57,11 +59,13 @@ impl View<'_> {
             return (Phase::Completed, None);
         }
         if let Some((_, task)) = team.live().find(|(_, task)| task.state == TaskState::Failed) {
-            let (name, remark) = (&team[team.assignee(task)].name, task.remark.as_deref().unwrap_or_default());
+            let (name, remark) =
+                (&team[team.assignee(task)].name, task.remark.as_deref().unwrap_or_default());
             return (Phase::Problem, Some(format!("{name} could not do “{}”. {remark}", task.request.title)));
         }
         if course.paused {
-            let going = self.goal.operations().map(|op| format!(" {} finishes {}.", op.device.name(), op.activity()));
+            let going =
+                self.goal.operations().map(|op| format!(" {} finishes {}.", op.device.name(), op.activity()));
             return (Phase::Paused, Some(format!("No new work starts.{}", going.collect::<String>())));
         }
         need.map_or((Phase::Working, None), |need| (Phase::NeedsYou, Some(need)))
@@ -111,9 +115,11 @@ impl View<'_> {
     fn finding(&self, id: VersionId, all: &[VersionId]) -> AdoptedFinding {
         let team = self.team;
         let version = &team[id];
-        let name = |member: Option<MemberId>| member.map(|member| team[member].name.clone()).unwrap_or_default();
+        let name =
+            |member: Option<MemberId>| member.map(|member| team[member].name.clone()).unwrap_or_default();
         let shares = |other: &&VersionId| {
-            **other != id && team[**other].record.sources.iter().any(|source| version.record.sources.contains(source))
+            **other != id
+                && team[**other].record.sources.iter().any(|source| version.record.sources.contains(source))
         };
         AdoptedFinding {
             version: id,

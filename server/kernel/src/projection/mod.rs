@@ -8,7 +8,8 @@ mod needs;
 mod team_rows;
 
 use atelier_api::{
-    Cursor, Digest, Frame, MemberId, MomentId, Replica, Role, RoundId, Row, RowKey, TaskId, VersionId, WallTime,
+    Cursor, Digest, Frame, MemberId, MomentId, Replica, Role, RoundId, Row, RowKey, TaskId, VersionId,
+    WallTime,
 };
 pub(crate) use chronicle::Chronicle;
 
@@ -24,11 +25,12 @@ pub struct View<'a> {
     goal: &'a Goal,
     team: &'a Team,
     audience: MemberId,
+    historical: bool,
 }
 
 impl Goal {
     pub fn view(&self, audience: MemberId) -> View<'_> {
-        View { goal: self, team: &self.team, audience }
+        View { goal: self, team: &self.team, audience, historical: false }
     }
 
     /// Where a version's bytes are stored. Knowing a digest grants no read: this lookup does.
@@ -65,18 +67,27 @@ impl Goal {
     fn current_keys(&self) -> impl Iterator<Item = RowKey> {
         let recent = |count: usize, window| count.saturating_sub(window)..count;
         let team = &self.team;
-        let live = team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
+        let live =
+            team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
         [RowKey::Conclusion]
             .into_iter()
             .chain(team.member_ids().map(RowKey::Member))
             .chain(live.flatten())
             .chain(recent(team.tasks.len(), WINDOW).map(|index| RowKey::Task(TaskId::after(index))))
             .chain(recent(team.versions.len(), WINDOW).map(|index| RowKey::Version(VersionId::after(index))))
-            .chain(recent(self.course.rounds.len(), ROUND_WINDOW).map(|index| RowKey::Round(RoundId::after(index))))
+            .chain(
+                recent(self.course.rounds.len(), ROUND_WINDOW)
+                    .map(|index| RowKey::Round(RoundId::after(index))),
+            )
     }
 }
 
 impl View<'_> {
+    /// For a replay, in which nothing can be done.
+    pub fn historical(self) -> Self {
+        Self { historical: true, ..self }
+    }
+
     pub fn cursor(&self) -> Cursor {
         Cursor { goal: self.goal.id.clone(), audience: self.audience, seq: self.goal.seq }
     }
@@ -89,7 +100,10 @@ impl View<'_> {
 
     /// The part of the snapshot that is about open work, which is all that a built-in member reads.
     pub fn open_work(&self) -> Replica {
-        let live = self.team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
+        let live = self
+            .team
+            .live()
+            .flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
         self.replica(live.flatten().chain([RowKey::Conclusion]))
     }
 
@@ -102,7 +116,8 @@ impl View<'_> {
     /// The frame that takes a client from `from` to now, given the rows that changed in between.
     pub fn frame(&self, from: u64, changed: impl IntoIterator<Item = RowKey>, cues: Vec<MomentId>) -> Frame {
         let to = self.cursor();
-        let mut frame = Frame { from: Cursor { seq: from, ..to.clone() }, to, upserts: vec![], removals: vec![], cues };
+        let mut frame =
+            Frame { from: Cursor { seq: from, ..to.clone() }, to, upserts: vec![], removals: vec![], cues };
         for key in changed {
             match self.row(key) {
                 Some(row) => frame.upserts.push(row),
@@ -125,13 +140,13 @@ impl View<'_> {
                 shown.then(|| self.task_row(id).ok().map(Row::Task))?
             }
             RowKey::Version(id) => {
-                let open = team[id].record.task.is_some_and(|task| team.is_live(task) && !team[id].superseded);
+                let open =
+                    team[id].record.task.is_some_and(|task| team.is_live(task) && !team[id].superseded);
                 let shown = open || recent(id.index(), team.versions.len(), WINDOW);
                 shown.then(|| self.version_row(id).ok().map(|row| Row::Version(Box::new(row))))?
             }
-            RowKey::Round(id) => {
-                recent(id.index(), goal.course.rounds.len(), ROUND_WINDOW).then(|| Row::Round(self.round_row(id)))
-            }
+            RowKey::Round(id) => recent(id.index(), goal.course.rounds.len(), ROUND_WINDOW)
+                .then(|| Row::Round(self.round_row(id))),
             RowKey::Note(id) => {
                 team.recent_notes.iter().find(|note| note.id == id).map(|note| Row::Note(self.note_row(note)))
             }

@@ -1,7 +1,8 @@
 //! Each event in plain words, for the timeline. Routine events have no moment.
 
 use atelier_api::{
-    Brief, ContentKind, Destination, Mark, MemberId, Role, RowKey, TaskId, VersionId, command::Verdict, wording,
+    Brief, ContentKind, Destination, Mark, MemberId, Role, RowKey, TaskId, VersionId, command::Verdict,
+    wording,
 };
 
 use crate::{
@@ -25,7 +26,16 @@ impl Draft {
     /// `deed` follows the member's name.
     fn new(team: &Team, mark: Mark, from: MemberId, deed: impl AsRef<str>, subject: RowKey) -> Self {
         let text = format!("{} {}", team[from].name, deed.as_ref());
-        Self { mark, from, to: Destination::Nowhere, text, detail: String::new(), caption: None, subject, in_story: false }
+        Self {
+            mark,
+            from,
+            to: Destination::Nowhere,
+            text,
+            detail: String::new(),
+            caption: None,
+            subject,
+            in_story: false,
+        }
     }
 
     fn to(self, member: impl Into<Option<MemberId>>) -> Self {
@@ -52,18 +62,27 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
     match event {
         Event::Goal(event) => course(goal, event),
         Event::Team(event) => teamwork(goal, event),
-        Event::Run(run::Event::Compiled { task, spec, .. }) if spec.purpose == atelier_api::Purpose::Check => {
+        Event::Run(run::Event::Compiled { task, spec, .. })
+            if spec.purpose == atelier_api::Purpose::Check =>
+        {
             let samples = spec.samples.iter().map(|sample| match sample.conditions {
                 Some(_) => format!("A repeat on {}.", sample.detector),
                 None => format!("A standard on {}.", sample.detector),
             });
             let deed = format!("ordered {}", wording::count(spec.samples.len(), "check"));
-            let draft = Draft::new(team, Mark::Request, team.requester(&team[*task]), deed, RowKey::Task(*task));
+            let draft =
+                Draft::new(team, Mark::Request, team.requester(&team[*task]), deed, RowKey::Task(*task));
             Some(draft.to(team.assignee(&team[*task])).detail(samples.collect::<Vec<_>>().join(" ")))
         }
         Event::Gateway(gateway::Event::Rehearsed { run, forecast, .. }) => {
             let (time, busiest) = (wording::duration(forecast.duration_s), forecast.bottleneck.name());
-            let draft = Draft::new(team, Mark::Step, team.assignee(&team[*run]), "rehearsed the run", RowKey::Task(*run));
+            let draft = Draft::new(
+                team,
+                Mark::Step,
+                team.assignee(&team[*run]),
+                "rehearsed the run",
+                RowKey::Task(*run),
+            );
             Some(draft.detail(format!("Predicted: {time} of lab time, with {busiest} the busiest device.")))
         }
         _ => None,
@@ -90,7 +109,8 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
     use team::Event::*;
     let team = &goal.team;
     let on_version = |mark, by, verb: &str, version: VersionId| {
-        Draft::new(team, mark, by, format!("{verb} {}", team[version].title()), RowKey::Version(version)).in_story()
+        Draft::new(team, mark, by, format!("{verb} {}", team[version].title()), RowKey::Version(version))
+            .in_story()
     };
     Some(match event {
         Joined { role: Role::Person, .. } if team.members.len() > 1 => {
@@ -109,14 +129,17 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
                 .caption("Failed")
         }
         Reopened { task } => {
-            let stale = team[*task].output.filter(|&v| team.validity(v) == atelier_api::Validity::InputChanged)?;
+            let stale =
+                team[*task].output.filter(|&v| team.validity(v) == atelier_api::Validity::InputChanged)?;
             let draft = on_version(Mark::Step, team.assignee(&team[*task]), "must revise", stale);
             draft.detail("Something that it rests on has a newer version.").caption("Input changed")
         }
         Passed { task, reason } => {
             let Brief::Challenge { version } = team[*task].request.brief else { return None };
             let reviewer = team.task_of(version).and_then(|task| team.reviewer(task, version));
-            on_version(Mark::Step, team.assignee(&team[*task]), "has no objection to", version).to(reviewer).detail(reason)
+            on_version(Mark::Step, team.assignee(&team[*task]), "has no objection to", version)
+                .to(reviewer)
+                .detail(reason)
         }
         Returned(_) => returned(goal, VersionId(team.versions.len() as u32))?,
         Objected(objection) => on_version(Mark::Objection, objection.by, "objected to", objection.version)
@@ -126,7 +149,8 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
         Withdrawn { objection, by, reason } => {
             let team::ObjectionRecord { by: objector, version, .. } = team[*objection].record;
             let whose = if objector == *by { "the".into() } else { format!("{}'s", team[objector].name) };
-            let draft = on_version(Mark::Step, *by, &format!("withdrew {whose} objection to"), version).detail(reason);
+            let draft = on_version(Mark::Step, *by, &format!("withdrew {whose} objection to"), version)
+                .detail(reason);
             Draft { in_story: objector != *by, ..draft }
         }
         Reviewed { version, by, verdict: Verdict::Accept, check } => {
@@ -138,7 +162,9 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
             .to(team[*version].record.author)
             .detail(check)
             .caption("Rejected"),
-        Adopted { version, by } => adopted(goal, *version, on_version(Mark::Adoption, *by, "adopted", *version)),
+        Adopted { version, by } => {
+            adopted(goal, *version, on_version(Mark::Adoption, *by, "adopted", *version))
+        }
         _ => return None,
     })
 }
@@ -147,20 +173,31 @@ fn asked(team: &Team, id: TaskId, request: &team::Request) -> Option<Draft> {
     let task = &team[id];
     let name = &team[team.assignee(task)].name;
     let (deed, detail) = match (&request.brief, request.round) {
-        (Brief::Plan { experiments }, Some(round)) => {
-            (format!("opened round {round}"), format!("{name} owes a plan of {}.", wording::count(*experiments, "experiment")))
-        }
+        (Brief::Plan { experiments }, Some(round)) => (
+            format!("opened round {round}"),
+            format!("{name} owes a plan of {}.", wording::count(*experiments, "experiment")),
+        ),
         (Brief::Work { detail }, _) => (format!("asked {name} for “{}”", request.title), detail.clone()),
         _ => return None,
     };
-    Some(Draft::new(team, Mark::Request, team.requester(task), deed, RowKey::Task(id)).to(team.assignee(task)).detail(detail))
+    Some(
+        Draft::new(team, Mark::Request, team.requester(task), deed, RowKey::Task(id))
+            .to(team.assignee(task))
+            .detail(detail),
+    )
 }
 
 fn returned(goal: &Goal, id: VersionId) -> Option<Draft> {
     let team = &goal.team;
     let record = &team[id].record;
     let draft = |verb: &str| {
-        Draft::new(team, Mark::Artifact, record.author, format!("{verb} {}", team[id].title()), RowKey::Version(id))
+        Draft::new(
+            team,
+            Mark::Artifact,
+            record.author,
+            format!("{verb} {}", team[id].title()),
+            RowKey::Version(id),
+        )
     };
     let Some(task) = team.task_of(id) else {
         return (id != SPACE || record.kind != ContentKind::Space).then(|| draft("attached"));
@@ -175,12 +212,19 @@ fn returned(goal: &Goal, id: VersionId) -> Option<Draft> {
     });
     let lead_in = if record.kind == ContentKind::Analysis { "Best: " } else { "" };
     let next = team.challengers(task).next().or_else(|| team.reviewer(task, id));
-    let draft = draft("returned").to(next).detail(format!("{}{lead_in}{}", corrected.collect::<String>(), record.summary));
+    let draft = draft("returned").to(next).detail(format!(
+        "{}{lead_in}{}",
+        corrected.collect::<String>(),
+        record.summary
+    ));
     let draft = draft.in_story();
-    let concluded = goal.course.conclusion.as_ref().map(|conclusion| &team[conclusion.changed_by].record.summary);
+    let concluded =
+        goal.course.conclusion.as_ref().map(|conclusion| &team[conclusion.changed_by].record.summary);
     Some(match record.kind {
         _ if record.revises.is_some() => draft.caption("Revised"),
-        ContentKind::Analysis if concluded != Some(&record.summary) => draft.caption(format!("{} claimed", record.headline)),
+        ContentKind::Analysis if concluded != Some(&record.summary) => {
+            draft.caption(format!("{} claimed", record.headline))
+        }
         ContentKind::Finding | ContentKind::File => draft.caption("Returned"),
         _ => draft,
     })

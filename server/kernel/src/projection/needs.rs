@@ -31,27 +31,36 @@ impl View<'_> {
                 let reason = format!("{} could not do “{title}”", team[team.assignee(task)].name);
                 Some(about_task(reason, task.remark.as_deref().unwrap_or_default()))
             }
-            TaskState::Queued | TaskState::Running if team.assignee(task) == me => match &task.request.brief {
-                Brief::Work { .. } if task.output.is_some() => {
-                    Some(about_task(format!("Revise “{title}”"), &self.why_sent_back(task)))
+            TaskState::Queued | TaskState::Running if team.assignee(task) == me => {
+                match &task.request.brief {
+                    Brief::Work { .. } if task.output.is_some() => {
+                        Some(about_task(format!("Revise “{title}”"), &self.why_sent_back(task)))
+                    }
+                    Brief::Work { detail } => Some(about_task(
+                        format!("{} asks for “{title}”", team[team.requester(task)].name),
+                        detail,
+                    )),
+                    Brief::Review { version } => Some(self.about(*version, title.clone())),
+                    Brief::Challenge { version } => {
+                        Some(self.about(
+                            *version,
+                            format!("Does {} answer your objection?", team[*version].title()),
+                        ))
+                    }
+                    _ => None,
                 }
-                Brief::Work { detail } => {
-                    Some(about_task(format!("{} asks for “{title}”", team[team.requester(task)].name), detail))
-                }
-                Brief::Review { version } => Some(self.about(*version, title.clone())),
-                Brief::Challenge { version } => {
-                    Some(self.about(*version, format!("Does {} answer your objection?", team[*version].title())))
-                }
-                _ => None,
-            },
+            }
             TaskState::Returned => {
                 let version = task.output?;
                 let name = team[version].title();
                 if team.adoptable(task).is_some() {
-                    return (team.requester(task) == me).then(|| self.about(version, format!("Adopt {name}")));
+                    return (team.requester(task) == me)
+                        .then(|| self.about(version, format!("Adopt {name}")));
                 }
-                let stranded = me == OWNER && team[version].review.is_none() && team.reviewer(task, version).is_none();
-                stranded.then(|| self.about(version, format!("Invite someone to review {name}, which you wrote")))
+                let stranded =
+                    me == OWNER && team[version].review.is_none() && team.reviewer(task, version).is_none();
+                stranded
+                    .then(|| self.about(version, format!("Invite someone to review {name}, which you wrote")))
             }
             _ => None,
         }
@@ -68,7 +77,8 @@ impl View<'_> {
 
     fn why_sent_back(&self, task: &Task) -> String {
         let team = self.team;
-        let objection = team.open_objections(task).last().map(|(_, open)| (open.record.by, &open.record.reason));
+        let objection =
+            team.open_objections(task).last().map(|(_, open)| (open.record.by, &open.record.reason));
         let review = task.output.and_then(|version| team[version].review.as_ref());
         let rejection = review.filter(|review| review.verdict == atelier_api::command::Verdict::Reject);
         match objection.or(rejection.map(|review| (review.by, &review.check))) {

@@ -1,8 +1,8 @@
 //! Members, tasks, versions and notes.
 
 use atelier_api::{
-    Activity, Brief, MemberId, MemberRow, NoteRow, ObjectionId, ObjectionRow, Role, Standing, TaskId, TaskRow,
-    TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
+    Activity, Brief, MemberId, MemberRow, NoteRow, ObjectionId, ObjectionRow, Role, Standing, TaskId,
+    TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
 };
 
 use super::View;
@@ -20,7 +20,11 @@ impl View<'_> {
             name: member.name.clone(),
             role: member.role,
             activity,
-            status: if id == self.team.lead() { format!("Leads · {}", lower_first(&status)) } else { status },
+            status: if id == self.team.lead() {
+                format!("Leads · {}", lower_first(&status))
+            } else {
+                status
+            },
             actions: self.member_actions(id),
         }
     }
@@ -45,15 +49,20 @@ impl View<'_> {
             return (Activity::Waiting, "Has a task waiting".into());
         }
         match owed(TaskState::Blocked).and_then(|(_, task)| team.blocker(task)) {
-            Some(blocker) => (Activity::Waiting, format!("Waits for {}", team[team.assignee(&team[blocker])].name)),
-            None if member == team.lead() && self.goal.course.ending.is_none() => (Activity::Idle, self.leading()),
+            Some(blocker) => {
+                (Activity::Waiting, format!("Waits for {}", team[team.assignee(&team[blocker])].name))
+            }
+            None if member == team.lead() && self.goal.course.ending.is_none() => {
+                (Activity::Idle, self.leading())
+            }
             None => (Activity::Idle, "Idle".into()),
         }
     }
 
     fn leading(&self) -> String {
         let team = self.team;
-        if team.live().any(|(_, task)| team.adoptable(task).is_some() && team.requester(task) == team.lead()) {
+        if team.live().any(|(_, task)| team.adoptable(task).is_some() && team.requester(task) == team.lead())
+        {
             "Has work to adopt".into()
         } else if self.lead_has_a_free_hand() {
             "Decides what is next".into()
@@ -100,6 +109,7 @@ impl View<'_> {
             inputs: team.inputs(task),
             output: task.output,
             returnable: matches!(task.request.brief, Brief::Work { .. })
+                && !self.historical
                 && self.goal.course.ending.is_none()
                 && team.may_return(self.audience, id).is_ok(),
             actions: self.task_actions(id, task),
@@ -117,7 +127,9 @@ impl View<'_> {
                 Some(blocker) if blocker.request.round.is_some() => format!("Waits for {}", noun(blocker)),
                 blocker => format!("Waits for “{}” to be accepted", blocker.map_or("", |b| &b.request.title)),
             },
-            TaskState::Queued if task.request.brief == Brief::Question => "Open until the goal completes".into(),
+            TaskState::Queued if task.request.brief == Brief::Question => {
+                "Open until the goal completes".into()
+            }
             TaskState::Queued if task.output.is_some() => "Sent back to be revised".into(),
             TaskState::Queued => "Not picked up yet".into(),
             TaskState::Running => self.running(id, task),
@@ -146,7 +158,11 @@ impl View<'_> {
             returned: version.returned,
             inputs: record.inputs.iter().map(|&input| self.link(input)).collect(),
             revises: record.revises.map(|earlier| self.link(earlier)),
-            objections: task.iter().flat_map(|task| &task.objections).map(|&id| self.objection_row(id)).collect(),
+            objections: task
+                .iter()
+                .flat_map(|task| &task.objections)
+                .map(|&id| self.objection_row(id))
+                .collect(),
             reviewable: record.is_reviewable(),
             review: version.review.clone(),
             validity: team.validity(id),

@@ -5,7 +5,9 @@ use atelier_api::{
     Validity, VersionId, WallTime, Withdrawal,
 };
 
-use super::{Event, Member, Note, NoteRecord, Objection, Request, Task, Team, Version, VersionRecord, WINDOW};
+use super::{
+    Event, Member, Note, NoteRecord, Objection, Request, Task, Team, Version, VersionRecord, WINDOW,
+};
 use crate::Changes;
 
 impl Team {
@@ -182,7 +184,8 @@ impl Edit<'_> {
         let workable = matches!(task.progress, TaskState::Queued | TaskState::Running);
         let state = if workable && team.blocker(task).is_some() { TaskState::Blocked } else { task.progress };
         let unsettled = |version: VersionId| {
-            let spent = matches!(task.request.brief, Brief::Plan { .. }) || team.validity(version) == Validity::Holds;
+            let spent =
+                matches!(task.request.brief, Brief::Plan { .. }) || team.validity(version) == Validity::Holds;
             team[version].record.is_reviewable() && !(team[version].adoption.is_some() && spent)
         };
         let live = state.is_owed() || (state == TaskState::Returned && task.output.is_some_and(unsettled));

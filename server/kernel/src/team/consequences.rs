@@ -29,14 +29,17 @@ fn missing_check(team: &Team, task: &Task, version: VersionId) -> Option<Request
     };
 
     let challenge = Brief::Challenge { version };
-    let has_challenged =
-        |member| standing().any(|(_, check)| check.request.brief == challenge && team.assignee(check) == member);
+    let has_challenged = |member| {
+        standing().any(|(_, check)| check.request.brief == challenge && team.assignee(check) == member)
+    };
     if let Some(challenger) = team.challengers(task).find(|&member| !has_challenged(member)) {
         return Some(request("Challenge", challenge, challenger, vec![]));
     }
 
     let review = Brief::Review { version };
-    if team[version].review.is_some() || team.open_checks(version).any(|(_, check)| check.request.brief == review) {
+    if team[version].review.is_some()
+        || team.open_checks(version).any(|(_, check)| check.request.brief == review)
+    {
         return None;
     }
     let challenges = team.open_checks(version).map(|(id, _)| id).collect();

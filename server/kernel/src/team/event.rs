@@ -1,8 +1,8 @@
 //! The team's stored facts.
 
 use atelier_api::{
-    Authority, Brief, ContentKind, Digest, MemberId, NoteId, ObjectionId, Origin, Role, RoundId, TaskId, VersionId,
-    WallTime, command::Verdict,
+    Authority, Brief, ContentKind, Digest, MemberId, NoteId, ObjectionId, Origin, Role, RoundId, TaskId,
+    VersionId, WallTime, command::Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -11,28 +11,69 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
-    Joined { name: String, role: Role },
-    LeadChanged { to: MemberId },
+    Joined {
+        name: String,
+        role: Role,
+    },
+    LeadChanged {
+        to: MemberId,
+    },
     Asked(Request),
-    MadeToWait { task: TaskId, on: TaskId },
-    Taken { task: TaskId },
-    Failed { task: TaskId, reason: String },
+    MadeToWait {
+        task: TaskId,
+        on: TaskId,
+    },
+    Taken {
+        task: TaskId,
+    },
+    Failed {
+        task: TaskId,
+        reason: String,
+    },
     /// The task is owed again: its result must be revised, or it is being retried.
-    Reopened { task: TaskId },
+    Reopened {
+        task: TaskId,
+    },
     /// The reason for a revision is gone, so the last result stands.
-    Restored { task: TaskId },
-    Cancelled { task: TaskId },
+    Restored {
+        task: TaskId,
+    },
+    Cancelled {
+        task: TaskId,
+    },
     /// A check or the goal's question is over.
-    Closed { task: TaskId },
-    Passed { task: TaskId, reason: String },
+    Closed {
+        task: TaskId,
+    },
+    Passed {
+        task: TaskId,
+        reason: String,
+    },
     Returned(VersionRecord),
     Objected(ObjectionRecord),
-    Withdrawn { objection: ObjectionId, by: MemberId, reason: String },
-    Reviewed { version: VersionId, by: MemberId, verdict: Verdict, check: String },
-    Adopted { version: VersionId, by: MemberId },
+    Withdrawn {
+        objection: ObjectionId,
+        by: MemberId,
+        reason: String,
+    },
+    Reviewed {
+        version: VersionId,
+        by: MemberId,
+        verdict: Verdict,
+        check: String,
+    },
+    Adopted {
+        version: VersionId,
+        by: MemberId,
+    },
     Noted(NoteRecord),
-    NotesRead { by: MemberId, through: NoteId },
-    NoteApplied { note: NoteId },
+    NotesRead {
+        by: MemberId,
+        through: NoteId,
+    },
+    NoteApplied {
+        note: NoteId,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -43,14 +43,20 @@ pub(crate) fn adopt(team: &Team, by: MemberId, Adopt { version }: Adopt) -> Deci
     Ok(Decision::of(Event::Adopted { version, by }))
 }
 
-pub(crate) fn object(goal: &Goal, by: MemberId, Object { version, reason, evidence, applies }: Object) -> Decided {
+pub(crate) fn object(
+    goal: &Goal,
+    by: MemberId,
+    Object { version, reason, evidence, applies }: Object,
+) -> Decided {
     let team = &goal.team;
     let task = team.judgeable(by, version)?;
     if let validity @ (Validity::Superseded | Validity::InputChanged) = team.validity(version) {
         return Err(Refusal::NoLongerHolds { title: team[version].title(), validity });
     }
     if task.request.round.is_some() && team[version].adoption.is_some() && !goal.course.rests_on(version) {
-        return Err(Refusal::NotNow("Later work has overtaken this version. Object to the conclusion instead."));
+        return Err(Refusal::NotNow(
+            "Later work has overtaken this version. Object to the conclusion instead.",
+        ));
     }
     if team.open_objections(task).any(|(_, open)| open.record.by == by && open.record.version == version) {
         return Err(Refusal::NotNow("Your objection to this version is already open."));
@@ -76,16 +82,19 @@ pub(crate) fn withdraw(team: &Team, by: MemberId, Withdraw { objection: id, reas
     }
     let task = team.reviewable_task(objection.record.version)?;
     let newest = task.output.unwrap_or(objection.record.version);
-    let others: Vec<_> = team.open_objections(task).filter(|(other, _)| *other != id).map(|(_, o)| o).collect();
+    let others: Vec<_> =
+        team.open_objections(task).filter(|(other, _)| *other != id).map(|(_, o)| o).collect();
 
     let nothing_to_revise = task.state.is_owed()
         && others.iter().all(|other| other.record.version != newest)
         && team.validity(newest) == Validity::Contested
         && team.verdict(newest) != Some(Verdict::Reject);
-    let restored = team[newest].record.task.filter(|_| nothing_to_revise).map(|task| Event::Restored { task });
+    let restored =
+        team[newest].record.task.filter(|_| nothing_to_revise).map(|task| Event::Restored { task });
 
     // The Critic goes on to test the revision. Anyone else was asked only about their objection.
-    let satisfied = team[objector].role != Role::Critic && others.iter().all(|other| other.record.by != objector);
+    let satisfied =
+        team[objector].role != Role::Critic && others.iter().all(|other| other.record.by != objector);
     let closed = team
         .open_checks(newest)
         .filter(|(_, check)| satisfied && team.assignee(check) == objector)
@@ -131,7 +140,8 @@ impl Team {
     fn reviewable_task(&self, version: VersionId) -> Result<&Task, Refusal> {
         let reviewable = self.version(version)?.record.is_reviewable();
         let task = self.task_of(version).filter(|_| reviewable);
-        let task = task.ok_or(Refusal::NotNow("Readings and attachments are recorded as they are, and not judged."))?;
+        let task = task
+            .ok_or(Refusal::NotNow("Readings and attachments are recorded as they are, and not judged."))?;
         match task.state {
             state @ TaskState::Cancelled => Err(Refusal::TaskNotOpen { state }),
             _ => Ok(task),

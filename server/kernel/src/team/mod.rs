@@ -15,8 +15,8 @@ use std::{
 };
 
 use atelier_api::{
-    Adoption, Brief, MemberId, NoteId, ObjectionId, ReviewReceipt, Role, TaskId, TaskState, Validity, VersionId,
-    WallTime, Withdrawal, command::Verdict,
+    Adoption, Brief, MemberId, NoteId, ObjectionId, ReviewReceipt, Role, TaskId, TaskState, Validity,
+    VersionId, WallTime, Withdrawal, command::Verdict,
 };
 pub(crate) use consequences::consequence;
 pub use event::*;
@@ -140,7 +140,10 @@ impl Team {
 
     pub fn name_is_free(&self, name: &str) -> Result<(), Refusal> {
         if self.members.iter().any(|member| member.name.to_lowercase() == name.to_lowercase()) {
-            return Err(Refusal::invalid(format!("A member is already called {name}."), "Choose another name."));
+            return Err(Refusal::invalid(
+                format!("A member is already called {name}."),
+                "Choose another name.",
+            ));
         }
         Ok(())
     }
@@ -194,7 +197,9 @@ impl Team {
         let output = task.output.map(|id| (id, &self[id]));
         match task.request.brief {
             Brief::Work { .. } => output.is_some_and(|(id, _)| self.is_validly_accepted(id)),
-            Brief::Analyse => output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id)),
+            Brief::Analyse => {
+                output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id))
+            }
             // A plan is spent once it has gone to the lab, whatever happens to its inputs later.
             Brief::Plan { .. } => output.is_some_and(|(_, version)| version.adoption.is_some()),
             _ => !task.progress.is_owed(),
@@ -219,8 +224,14 @@ impl Team {
         self.lineage(version).any(|version| self[version].record.author == member)
     }
 
-    pub fn open_objections<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = (ObjectionId, &'a Objection)> {
-        task.objections.iter().map(|&id| (id, &self[id])).filter(|(_, objection)| objection.withdrawal.is_none())
+    pub fn open_objections<'a>(
+        &'a self,
+        task: &'a Task,
+    ) -> impl Iterator<Item = (ObjectionId, &'a Objection)> {
+        task.objections
+            .iter()
+            .map(|&id| (id, &self[id]))
+            .filter(|(_, objection)| objection.withdrawal.is_none())
     }
 
     pub fn validity(&self, id: VersionId) -> Validity {
@@ -246,7 +257,9 @@ impl Team {
     /// The task's result, if all that it lacks is adoption.
     pub fn adoptable(&self, task: &Task) -> Option<VersionId> {
         task.output.filter(|&version| {
-            task.state == TaskState::Returned && self[version].adoption.is_none() && self.is_validly_accepted(version)
+            task.state == TaskState::Returned
+                && self[version].adoption.is_none()
+                && self.is_validly_accepted(version)
         })
     }
 

@@ -9,7 +9,11 @@ use crate::{
     limits,
 };
 
-pub(crate) fn note(team: &Team, by: MemberId, command::Note { text, to, cites, reply_to }: command::Note) -> Decided {
+pub(crate) fn note(
+    team: &Team,
+    by: MemberId,
+    command::Note { text, to, cites, reply_to }: command::Note,
+) -> Decided {
     to.map(|to| team.member(to)).transpose()?;
     cites.map(|version| team.version(version)).transpose()?;
     reply_to.map(|note| team.has_note(note)).transpose()?;
@@ -21,7 +25,11 @@ pub(crate) fn note(team: &Team, by: MemberId, command::Note { text, to, cites, r
         .creating(team.next_note().0))
 }
 
-pub(crate) fn mark_read(team: &Team, by: MemberId, command::MarkRead { through }: command::MarkRead) -> Decided {
+pub(crate) fn mark_read(
+    team: &Team,
+    by: MemberId,
+    command::MarkRead { through }: command::MarkRead,
+) -> Decided {
     team.has_note(through)?;
     let through = team[by].read_through.map_or(through, |before| before.max(through));
     Ok(Decision::of(Event::NotesRead { by, through }))

@@ -31,11 +31,15 @@ pub(crate) fn done(goal: &Goal, by: MemberId, done: Done, quoted: &Quoted) -> De
     let task = &team[id];
     let version = team.next_version();
     let mut gist = match (&task.request.brief, &content) {
-        (Brief::Plan { experiments }, Content::Plan(plan)) => plan::examine(goal, version, plan, *experiments),
+        (Brief::Plan { experiments }, Content::Plan(plan)) => {
+            plan::examine(goal, version, plan, *experiments)
+        }
         (Brief::Analyse, Content::Analysis(analysis)) => analysis::examine(goal, version, analysis),
         (Brief::Work { .. }, Content::Finding(finding)) => sources::examine(team, finding, quoted),
         (Brief::Work { .. }, Content::File(file)) => file_gist(file),
-        _ => Err(Refusal::invalid("That is not the kind of result that the task asks for.", "Read its brief.")),
+        _ => {
+            Err(Refusal::invalid("That is not the kind of result that the task asks for.", "Read its brief."))
+        }
     }?;
     limits::at_most("inputs", inputs.len(), limits::REFERENCES)?;
     gist.inputs.extend(inputs);
@@ -69,7 +73,10 @@ pub(crate) fn attach(team: &Team, by: MemberId, Attach { file, revises }: Attach
     if let Some(earlier) = revises {
         let version = team.version(earlier)?;
         if version.record.task.is_some() || version.record.authority != Authority::HumanSupplied {
-            return Err(Refusal::invalid("That version is not an attachment.", "Return the task's result again."));
+            return Err(Refusal::invalid(
+                "That version is not an attachment.",
+                "Return the task's result again.",
+            ));
         }
         team.holds(earlier)?;
     }
@@ -86,7 +93,13 @@ struct Place {
     revises: Option<VersionId>,
 }
 
-fn record(team: &Team, Place { task, name, revises }: Place, author: MemberId, body: Body, gist: Gist) -> Decision {
+fn record(
+    team: &Team,
+    Place { task, name, revises }: Place,
+    author: MemberId,
+    body: Body,
+    gist: Gist,
+) -> Decision {
     let Gist { headline, summary, authority, mut inputs, sources, event } = gist;
     inputs.sort();
     inputs.dedup();

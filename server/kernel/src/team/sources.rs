@@ -15,7 +15,8 @@ pub(super) fn examine(team: &Team, finding: &Finding, quoted: &Quoted) -> Result
     let claim = limits::line("claim", &finding.claim, limits::CLAIM_CHARS)?;
     limits::optional("detail", &finding.detail, limits::TEXT_CHARS)?;
     limits::at_most("sources", finding.sources.len(), limits::REFERENCES)?;
-    let sources = finding.sources.iter().map(|source| check(team, source, quoted)).collect::<Result<_, _>>()?;
+    let sources =
+        finding.sources.iter().map(|source| check(team, source, quoted)).collect::<Result<_, _>>()?;
     Ok(Gist {
         headline: wording::excerpt(&claim, 120),
         summary: claim,
@@ -36,14 +37,17 @@ fn check(team: &Team, Source { origin, quotation }: &Source, quoted: &Quoted) ->
             }
             let words = squeeze(&limits::optional("quotation", quotation, limits::TEXT_CHARS)?);
             let text = || match quoted.get(version).map(Arc::as_ref) {
-                Some(Content::File(file)) => decode(file).ok().map(|bytes| squeeze(&encoding_rs::UTF_8.decode(&bytes).0)),
+                Some(Content::File(file)) => {
+                    decode(file).ok().map(|bytes| squeeze(&encoding_rs::UTF_8.decode(&bytes).0))
+                }
                 _ => None,
             };
             if !words.is_empty() && !text().is_some_and(|text| text.contains(&words)) {
                 return Err(Refusal::Misquoted { title: attachment.title() });
             }
             // The same bytes attached twice, or revised, are still one source.
-            let same_bytes = team.versions.iter().position(|other| other.record.digest == attachment.record.digest);
+            let same_bytes =
+                team.versions.iter().position(|other| other.record.digest == attachment.record.digest);
             let first = same_bytes.map_or(*version, VersionId::after);
             Ok(Origin::Attachment(team.lineage(first).last().unwrap_or(first)))
         }
@@ -60,9 +64,12 @@ fn canonical(address: &str) -> Result<Origin, Refusal> {
     let page = ["https://", "http://"].iter().find_map(|scheme| lower.strip_prefix(scheme));
     let page = page.map(|page| page.trim_start_matches("www."));
     let doi = page.unwrap_or(&lower);
-    let doi = ["doi.org/", "dx.doi.org/", "doi:"].iter().find_map(|prefix| doi.strip_prefix(prefix)).unwrap_or(doi);
+    let doi =
+        ["doi.org/", "dx.doi.org/", "doi:"].iter().find_map(|prefix| doi.strip_prefix(prefix)).unwrap_or(doi);
     match page {
-        _ if doi.trim().starts_with("10.") && doi.split_once('/').is_some_and(|(n, _)| n.matches('.').count() < 3) => {
+        _ if doi.trim().starts_with("10.")
+            && doi.split_once('/').is_some_and(|(n, _)| n.matches('.').count() < 3) =>
+        {
             Ok(Origin::Doi(doi.trim().into()))
         }
         Some(page) if !page.is_empty() => {
@@ -81,7 +88,7 @@ fn squeeze(text: &str) -> String {
 }
 
 pub(super) fn decode(file: &File) -> Result<Vec<u8>, Refusal> {
-    BASE64_STANDARD
-        .decode(&file.base64)
-        .map_err(|error| Refusal::invalid(format!("`base64` is not base64: {error}"), "Use the standard alphabet."))
+    BASE64_STANDARD.decode(&file.base64).map_err(|error| {
+        Refusal::invalid(format!("`base64` is not base64: {error}"), "Use the standard alphabet.")
+    })
 }

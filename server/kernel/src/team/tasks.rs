@@ -64,5 +64,6 @@ pub(crate) fn cancel(team: &Team, by: MemberId, Cancel { task: id }: Cancel) -> 
         return Err(Refusal::TaskNotOpen { state: task.state });
     }
     let checks = task.output.into_iter().flat_map(|version| team.open_checks(version));
-    Ok(Decision::of(Event::Cancelled { task: id }).then_all(checks.map(|(task, _)| Event::Cancelled { task })))
+    Ok(Decision::of(Event::Cancelled { task: id })
+        .then_all(checks.map(|(task, _)| Event::Cancelled { task })))
 }

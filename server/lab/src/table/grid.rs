@@ -32,7 +32,11 @@ impl Grid {
     pub fn read(text: &str, measure: &str) -> Result<Self, TableError> {
         let text = text.trim_start_matches('\u{feff}');
         let Some((delimiter, (header_line, header))) = find_header(text, measure) else {
-            return Err(TableError::new(None, "The table is empty.", "Give it a header row and a row for each experiment."));
+            return Err(TableError::new(
+                None,
+                "The table is empty.",
+                "Give it a header row and a row for each experiment.",
+            ));
         };
         let columns = header.iter().map(|name| Column { name: name.into(), cells: vec![] }).collect();
         let mut grid = Self { delimiter, header_line, columns, lines: vec![] };
@@ -41,25 +45,37 @@ impl Grid {
             grid.push(record)?;
         }
         if grid.lines.is_empty() {
-            return Err(TableError::new(header_line, "No rows follow the header.", "Add a row for each experiment."));
+            return Err(TableError::new(
+                header_line,
+                "No rows follow the header.",
+                "Add a row for each experiment.",
+            ));
         }
-        grid.columns.retain(|column| !column.name.is_empty() || column.cells.iter().any(|cell| !cell.is_empty()));
+        grid.columns
+            .retain(|column| !column.name.is_empty() || column.cells.iter().any(|cell| !cell.is_empty()));
         Ok(grid)
     }
 
     fn push(&mut self, (line, row): Record) -> Result<(), TableError> {
         let width = self.columns.len();
         if self.lines.len() == MAX_ROWS {
-            return Err(TableError::new(line, format!("The table has more than {MAX_ROWS} rows."), "Use a part of it."));
+            return Err(TableError::new(
+                line,
+                format!("The table has more than {MAX_ROWS} rows."),
+                "Use a part of it.",
+            ));
         }
         if row.iter().any(|cell| cell.len() > MAX_CELL_CHARS) {
             let problem = format!("A cell is longer than {MAX_CELL_CHARS} characters.");
             return Err(TableError::new(line, problem, "Look for a quotation mark that is never closed."));
         }
-        let named = self.columns.iter().rposition(|column| !column.name.is_empty()).map_or(0, |last| last + 1);
+        let named =
+            self.columns.iter().rposition(|column| !column.name.is_empty()).map_or(0, |last| last + 1);
         if row.len() < named || row.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let problem = format!("The row has {}, and the header has {named}.", wording::count(row.len(), "cell"));
-            let remedy = "Give it one cell for each column, quoting any that holds the separator, or remove it.";
+            let problem =
+                format!("The row has {}, and the header has {named}.", wording::count(row.len(), "cell"));
+            let remedy =
+                "Give it one cell for each column, quoting any that holds the separator, or remove it.";
             return Err(TableError::new(line, problem, remedy));
         }
         for (index, column) in self.columns.iter_mut().enumerate() {
@@ -72,26 +88,35 @@ impl Grid {
     /// The column that the goal's `key` names. Letter case counts only where it tells two apart.
     pub fn find(&self, name: &str, key: &str) -> Result<usize, TableError> {
         let names = || self.columns.iter().map(|column| column.name.as_str());
-        let found = names().position(|n| n == name.trim()).or_else(|| names().position(|n| same_name(n, name)));
+        let found =
+            names().position(|n| n == name.trim()).or_else(|| names().position(|n| same_name(n, name)));
         found.ok_or_else(|| {
             let listed = names().take(MAX_PARAMETERS).map(|n| format!("“{}”", wording::excerpt(n, 40)));
             let remedy = match wording::nearest(name, names()) {
                 Some(near) => format!("Did you mean “{near}”?"),
                 None => format!("Use one of {}.", listed.collect::<Vec<_>>().join(", ")),
             };
-            TableError::new(self.header_line, format!("`{key}` names “{name}”, and there is no such column."), remedy)
+            TableError::new(
+                self.header_line,
+                format!("`{key}` names “{name}”, and there is no such column."),
+                remedy,
+            )
         })
     }
 
     pub fn check_names(&self, inputs: &[&Column], result: &Column) -> Result<(), TableError> {
         let error = |problem: String, remedy: &str| Err(TableError::new(self.header_line, problem, remedy));
         if !(1..=MAX_PARAMETERS).contains(&inputs.len()) {
-            let problem = format!("The table has {} parameter columns, and needs 1 to {MAX_PARAMETERS}.", inputs.len());
+            let problem =
+                format!("The table has {} parameter columns, and needs 1 to {MAX_PARAMETERS}.", inputs.len());
             return error(problem, "Every column but the result and those in `lab.ignore` is a parameter.");
         }
         for (index, Column { name, .. }) in inputs.iter().enumerate() {
             if name.is_empty() {
-                return error("A column holds values but has no name.".into(), "Name it, or add \"\" to `lab.ignore`.");
+                return error(
+                    "A column holds values but has no name.".into(),
+                    "Name it, or add \"\" to `lab.ignore`.",
+                );
             }
             if *name == result.name || inputs[..index].iter().any(|earlier| earlier.name == *name) {
                 return error(format!("Two columns are called “{name}”."), "Rename or remove one of them.");
@@ -103,7 +128,11 @@ impl Grid {
     pub fn bad_cell(&self, column: &Column, row: usize, remedy: &str) -> TableError {
         let problem = match column.cells[row].as_str() {
             "" => format!("Column “{}” is empty.", column.name),
-            cell => format!("Column “{}” holds “{}”, which is not a number.", column.name, wording::excerpt(cell, 40)),
+            cell => format!(
+                "Column “{}” holds “{}”, which is not a number.",
+                column.name,
+                wording::excerpt(cell, 40)
+            ),
         };
         TableError::new(self.lines[row], problem, remedy)
     }

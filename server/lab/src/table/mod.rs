@@ -45,11 +45,21 @@ pub fn read(text: &str, measure: &str, ignore: &[String]) -> Result<Table, Table
         let problem = format!("The table is larger than {} MB.", MAX_BYTES >> 20);
         return Err(TableError::new(None, problem, "Remove rows or columns that the goal does not need."));
     }
+    if text.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+        return Err(TableError::new(
+            None,
+            "It is not UTF-8 text.",
+            "In a spreadsheet, save it as “CSV UTF-8”.",
+        ));
+    }
     let grid = Grid::read(text, measure)?;
     let result = grid.find(measure, "objective.measure")?;
-    let ignored = ignore.iter().map(|name| grid.find(name, "lab.ignore")).collect::<Result<BTreeSet<_>, _>>()?;
-    let inputs: Vec<&Column> =
-        (0..grid.columns.len()).filter(|i| *i != result && !ignored.contains(i)).map(|i| &grid.columns[i]).collect();
+    let ignored =
+        ignore.iter().map(|name| grid.find(name, "lab.ignore")).collect::<Result<BTreeSet<_>, _>>()?;
+    let inputs: Vec<&Column> = (0..grid.columns.len())
+        .filter(|i| *i != result && !ignored.contains(i))
+        .map(|i| &grid.columns[i])
+        .collect();
     grid.check_names(&inputs, &grid.columns[result])?;
 
     let result = &grid.columns[result];
@@ -63,7 +73,10 @@ pub fn read(text: &str, measure: &str, ignore: &[String]) -> Result<Table, Table
         for (row, setting) in rows.iter_mut().zip(&settings) {
             row.push(levels.partition_point(|level| level < setting) as u32);
         }
-        parameters.push(Parameter { label: Label { name: column.name.clone(), unit }, domain: Domain::Levels(levels) });
+        parameters.push(Parameter {
+            label: Label { name: column.name.clone(), unit },
+            domain: Domain::Levels(levels),
+        });
     }
     // Sorting also keeps the file's order, which may follow the results, from reaching the members.
     let mut by_row = BTreeMap::<Vec<u32>, Vec<f64>>::new();
@@ -85,16 +98,22 @@ fn results(grid: &Grid, column: &Column, convention: Convention) -> Result<WithU
 fn settings(grid: &Grid, column: &Column, convention: Convention) -> Result<WithUnit<Value>, TableError> {
     let if_no_parameter = format!("If it is not a parameter, add \"{}\" to `lab.ignore`.", column.name);
     if let Some(row) = column.cells.iter().position(String::is_empty) {
-        return Err(grid.bad_cell(column, row, &format!("Fill it in, with “none” if need be. {if_no_parameter}")));
+        return Err(grid.bad_cell(
+            column,
+            row,
+            &format!("Fill it in, with “none” if need be. {if_no_parameter}"),
+        ));
     }
     let (numbers, unit) = convention.read(column);
     let words = numbers.iter().filter(|number| number.is_none()).count();
     match numbers.iter().position(Option::is_none) {
         None => Ok((numbers.into_iter().flatten().map(Value::Number).collect(), unit)),
         // A few words among many numbers are slips. Many make the column a set of names.
-        Some(row) if words * 10 <= numbers.len() || (words == 1 && numbers.len() > 3) => {
-            Err(grid.bad_cell(column, row, &format!("The rest of the column is numbers, so correct it. {if_no_parameter}")))
-        }
+        Some(row) if words * 10 <= numbers.len() || (words == 1 && numbers.len() > 3) => Err(grid.bad_cell(
+            column,
+            row,
+            &format!("The rest of the column is numbers, so correct it. {if_no_parameter}"),
+        )),
         Some(_) => Ok((column.cells.iter().cloned().map(Value::Text).collect(), None)),
     }
 }

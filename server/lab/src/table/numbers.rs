@@ -24,14 +24,18 @@ impl Convention {
                 (Some(_), None) => points += 1,
                 (None, Some(_)) => commas += 1,
                 // Where commas or tabs part the cells, 1.234 is just what it seems.
-                (a, b) if a != b && (grid.delimiter == b';' || cell.contains(',')) => doubt = doubt.or(Some((row, cell))),
+                (a, b) if a != b && (grid.delimiter == b';' || cell.contains(',')) => {
+                    doubt = doubt.or(Some((row, cell)))
+                }
                 _ => {}
             }
         }
         match doubt {
             Some((row, cell)) if points + commas == 0 => Err(TableError::new(
                 grid.lines[row],
-                format!("“{cell}” could hold a decimal mark or a thousands separator, and no other cell shows which."),
+                format!(
+                    "“{cell}” could hold a decimal mark or a thousands separator, and no other cell shows which."
+                ),
                 "Save the table with commas between cells, decimal points, and no thousands separators.",
             )),
             _ if commas > points => Ok(Self::DecimalComma),
@@ -41,7 +45,8 @@ impl Convention {
 
     /// Each cell's number, if it is one, and "%" if they all end in it.
     pub fn read(self, column: &Column) -> (Vec<Option<f64>>, Option<String>) {
-        let percentages = column.cells.iter().filter(|cell| cell.ends_with('%')).count() * 2 > column.cells.len();
+        let percentages =
+            column.cells.iter().filter(|cell| cell.ends_with('%')).count() * 2 > column.cells.len();
         let number = |cell: &String| self.parse(if percentages { cell.strip_suffix('%')? } else { cell });
         (column.cells.iter().map(number).collect(), percentages.then(|| "%".into()))
     }
@@ -60,7 +65,9 @@ impl Convention {
         let groups: Vec<&str> = whole.split([separator, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
         let well_grouped = match groups.as_slice() {
             [first, rest @ ..] if !rest.is_empty() => {
-                (1..=3).contains(&first.len()) && !first.starts_with('0') && rest.iter().all(|group| group.len() == 3)
+                (1..=3).contains(&first.len())
+                    && !first.starts_with('0')
+                    && rest.iter().all(|group| group.len() == 3)
             }
             _ => true,
         };

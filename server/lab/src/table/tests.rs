@@ -1,6 +1,7 @@
 use super::*;
 
-const CLEAN: &str = "entry,base,Temp_C,yield\n1,KOAc,90,5.47\n2,CsOPiv,105,1200.5\n3,KOAc,90,6\n4,KOAc,120,-0.5\n";
+const CLEAN: &str =
+    "entry,base,Temp_C,yield\n1,KOAc,90,5.47\n2,CsOPiv,105,1200.5\n3,KOAc,90,6\n4,KOAc,120,-0.5\n";
 
 fn table(text: &str) -> Result<Table, TableError> {
     read(text, "yield", &["entry".into()])

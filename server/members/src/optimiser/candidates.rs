@@ -34,8 +34,13 @@ impl<'a> Encoding<'a> {
     }
 
     pub fn point(&self, conditions: &Conditions) -> Point {
-        let index = |parameter: &atelier_api::Parameter| match (&parameter.domain, conditions.get(&parameter.label.name)) {
-            (Domain::Range { min, decimals, .. }, Some(Value::Number(value))) => ((value - min) * steps(*decimals)).round() as u32,
+        let index = |parameter: &atelier_api::Parameter| match (
+            &parameter.domain,
+            conditions.get(&parameter.label.name),
+        ) {
+            (Domain::Range { min, decimals, .. }, Some(Value::Number(value))) => {
+                ((value - min) * steps(*decimals)).round() as u32
+            }
             (Domain::Levels(levels), Some(value)) => levels.partition_point(|level| level < value) as u32,
             _ => 0,
         };
@@ -61,7 +66,9 @@ impl<'a> Encoding<'a> {
         for (axis, domain) in self.domains().enumerate() {
             let indices = points.iter().map(|point| point[axis]);
             let scaled: Option<Vec<f64>> = match domain {
-                Domain::Range { .. } => Some(indices.clone().map(|i| f64::from(i) / f64::from(size(domain).max(2) - 1)).collect()),
+                Domain::Range { .. } => {
+                    Some(indices.clone().map(|i| f64::from(i) / f64::from(size(domain).max(2) - 1)).collect())
+                }
                 Domain::Levels(levels) => indices.clone().map(|i| share(levels, i as usize)).collect(),
             };
             match scaled {

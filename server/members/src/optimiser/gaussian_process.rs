@@ -21,7 +21,10 @@ impl Features {
         let mut squares = vec![0.0; self.count];
         for (axis, other) in self.numbers.iter().zip(&others.numbers) {
             let other = other[index];
-            squares.iter_mut().zip(axis).for_each(|(square, value)| *square += (value - other) * (value - other));
+            squares
+                .iter_mut()
+                .zip(axis)
+                .for_each(|(square, value)| *square += (value - other) * (value - other));
         }
         for (axis, other) in self.names.iter().zip(&others.names) {
             let other = other[index];
@@ -63,7 +66,8 @@ impl GaussianProcess {
         let centred = Col::from_fn(count, |i| values[i] - offset);
         let distances: Vec<Vec<f64>> = (0..count).map(|index| known.distances_to(&known, index)).collect();
         let fits = LENGTH_SCALES.into_iter().flat_map(|length_scale| {
-            let lower_half = |i: usize, j: usize| if i >= j { matern(distances[j][i], length_scale) } else { 0.0 };
+            let lower_half =
+                |i: usize, j: usize| if i >= j { matern(distances[j][i], length_scale) } else { 0.0 };
             let correlations = Mat::from_fn(count, count, lower_half);
             NOISES.map(|noise| Fit::new(correlations.clone(), length_scale, noise, &centred))
         });
@@ -76,12 +80,17 @@ impl GaussianProcess {
         for index in 0..self.known.count {
             let distances = candidates.distances_to(&self.known, index);
             let column = explained.col_as_slice_mut(index).iter_mut();
-            column.zip(distances).for_each(|(cell, distance)| *cell = matern(distance, self.fit.length_scale));
+            column
+                .zip(distances)
+                .for_each(|(cell, distance)| *cell = matern(distance, self.fit.length_scale));
         }
         self.fit.lower.solve_lower_triangular_in_place(explained.as_mut().transpose_mut());
         let mut unexplained = vec![1.0; candidates.count];
         for index in 0..self.known.count {
-            unexplained.iter_mut().zip(explained.col_as_slice(index)).for_each(|(left, part)| *left -= part * part);
+            unexplained
+                .iter_mut()
+                .zip(explained.col_as_slice(index))
+                .for_each(|(left, part)| *left -= part * part);
         }
         let means = &explained * &self.fit.whitened;
         Posterior { model: self, candidates, explained, assumed: vec![], means, unexplained }
@@ -97,8 +106,16 @@ impl Fit {
         lower.solve_lower_triangular_in_place(whitened.as_mat_mut());
         // The best amplitude has a closed form, so the likelihood is taken at it.
         let amplitude = whitened.norm_l2() / (count as f64).sqrt();
-        let log_likelihood = -(count as f64) * amplitude.ln() - (0..count).map(|i| lower[(i, i)].ln()).sum::<f64>();
-        log_likelihood.is_finite().then_some(Self { length_scale, noise, lower, whitened, amplitude, log_likelihood })
+        let log_likelihood =
+            -(count as f64) * amplitude.ln() - (0..count).map(|i| lower[(i, i)].ln()).sum::<f64>();
+        log_likelihood.is_finite().then_some(Self {
+            length_scale,
+            noise,
+            lower,
+            whitened,
+            amplitude,
+            log_likelihood,
+        })
     }
 }
 

@@ -27,15 +27,25 @@ pub(crate) struct Suggestion {
 }
 
 /// Up to `count` untried conditions, all different.
-pub(crate) fn suggest(space: &Space, observed: &[Observation], count: usize, dice: &mut ChaCha8Rng) -> Vec<Suggestion> {
+pub(crate) fn suggest(
+    space: &Space,
+    observed: &[Observation],
+    count: usize,
+    dice: &mut ChaCha8Rng,
+) -> Vec<Suggestion> {
     let encoding = Encoding::new(space);
-    let mut known: Vec<_> = observed.iter().map(|seen| (encoding.point(seen.conditions), seen.merit)).collect();
+    let mut known: Vec<_> =
+        observed.iter().map(|seen| (encoding.point(seen.conditions), seen.merit)).collect();
     known.sort_by(|a, b| b.1.total_cmp(&a.1));
     let candidates = encoding.candidates(&known.iter().map(|(point, _)| point).collect::<Vec<_>>(), dice);
-    let suggestion = |index: usize, predicted| Suggestion { conditions: encoding.conditions(&candidates[index]), predicted };
+    let suggestion = |index: usize, predicted| Suggestion {
+        conditions: encoding.conditions(&candidates[index]),
+        predicted,
+    };
 
     let (points, merits): (Vec<_>, Vec<_>) = thinned(known).into_iter().unzip();
-    let model = (points.len() >= FEWEST_TO_MODEL).then(|| GaussianProcess::fit(encoding.features(&points), &merits));
+    let model =
+        (points.len() >= FEWEST_TO_MODEL).then(|| GaussianProcess::fit(encoding.features(&points), &merits));
     let Some(model) = model.flatten() else {
         return (0..count.min(candidates.len())).map(|index| suggestion(index, None)).collect();
     };

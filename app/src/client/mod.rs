@@ -1,0 +1,20 @@
+//! The browser's side of the public API.
+
+mod clock;
+mod requests;
+mod stream;
+
+use atelier_api::wording;
+pub use clock::Clock;
+pub use requests::{Failed, Key, get, post, send_command};
+use serde::de::DeserializeOwned;
+pub use stream::{Link, listen};
+
+/// Everything from the server passes here, so no text can reorder the page around it.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {
+    serde_json::from_str(&wording::inert(json)).ok()
+}
+
+pub fn go_to(url: &str) {
+    let _ = leptos::prelude::window().location().set_href(url);
+}

@@ -1,0 +1,177 @@
+//! The conclusion: the card in the middle of the studio, and the folio behind it.
+
+use atelier_api::{
+    AdoptedFinding, Best, ConclusionRow, Label, Mark, Moment, Objective, RowKey, Validity, wording,
+};
+use leptos::prelude::*;
+
+use super::Room;
+use crate::{
+    studio::Stage,
+    widgets::{mark, paragraph, when_changed},
+};
+
+/// How many of the newest findings the card has room for.
+const FINDINGS_ON_CARD: usize = 2;
+
+/// What is needed to word a campaign's result.
+type Terms = Option<(Objective, Vec<Label>)>;
+
+fn read(room: Room) -> (Option<ConclusionRow>, Terms) {
+    let terms =
+        room.goal(|goal| goal.lab.as_ref().map(|lab| (lab.objective.clone(), lab.parameters.clone())));
+    (room.rows.read(RowKey::Conclusion, |rows| rows.conclusion.clone()), terms)
+}
+
+pub fn card(room: Room, stage: Stage) -> AnyView {
+    let content = when_changed(
+        move || read(room),
+        |(conclusion, terms)| match conclusion {
+            Some(conclusion) => face(conclusion, terms).into_any(),
+            None => {
+                let how = match terms {
+                    Some(_) => "The first comes when an analysis has been challenged, accepted and adopted.",
+                    None => {
+                        "A finding enters here when someone other than its author accepts it, and the lead adopts it."
+                    }
+                };
+                view! { <h2 class="eyebrow">"Conclusion"</h2> <p class="pending">"Nothing adopted yet"</p> <p class="muted">{how}</p> }.into_any()
+            }
+        },
+    );
+    let width =
+        move || stage.plan.with(|plan| plan.as_ref().map(|plan| format!("{}px", plan.sheet_size().x)));
+    view! {
+        <section class="conclusion" aria-label="Conclusion" style=("--sheet", width)>
+            {room.selector(RowKey::Conclusion, "sheet", content)}
+        </section>
+    }
+    .into_any()
+}
+
+fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
+    let ConclusionRow { number, headline, replaces, best, findings, turning_point, earlier_findings, .. } =
+        conclusion;
+    let claim = match best.zip(terms) {
+        Some((Best { conditions, readings, .. }, (objective, parameters))) => {
+            let settings = wording::settings(&conditions, &parameters);
+            let basis =
+                if readings == 1 { "1 reading".into() } else { format!("mean of {readings} readings") };
+            let replaces = replaces.map(|before| format!("Replaces {before}. "));
+            view! {
+                <p class="headline"><strong>{headline}</strong> <span>{format!("{}, {basis}", objective.measure)}</span></p>
+                <p class="settings">{settings.iter().map(|setting| wording::excerpt(setting, 28)).collect::<Vec<_>>().join(" · ")}</p>
+                <p class="history">
+                    {replaces}
+                    {turning_point.map(|point| {
+                        let when = if point.conclusion == number { "A claim of " } else { "An earlier claim of " };
+                        let cause = point.reason.split([':', '\n']).next().unwrap_or_default().trim_end_matches('.').to_owned();
+                        view! { {when} <s>{point.fallen}</s> {format!(" fell. {cause}.")} }
+                    })}
+                </p>
+            }
+            .into_any()
+        }
+        None => {
+            let others = (findings.len() + earlier_findings as usize).saturating_sub(FINDINGS_ON_CARD);
+            let newest = findings
+                .iter()
+                .rev()
+                .take(FINDINGS_ON_CARD)
+                .map(|finding| view! { <li>{finding.claim.clone()}</li> });
+            view! {
+                <ul class="claims">{newest.collect_view()}</ul>
+                {(others > 0).then(|| paragraph("history", format!("And {}.", wording::count(others, "earlier finding"))))}
+            }
+            .into_any()
+        }
+    };
+    let doubted = findings.iter().find(|finding| finding.validity != Validity::Holds);
+    view! {
+        <h2 class="eyebrow">{format!("Conclusion · v{number}")}</h2>
+        {claim}
+        {doubted.or(findings.last()).map(chips)}
+    }
+}
+
+fn chips(finding: &AdoptedFinding) -> AnyView {
+    let standing = match finding.validity {
+        Validity::Holds => view! { <span data-tone="accepted">"✓ Accepted"</span> <span data-tone="adopted">"■ Adopted"</span> }.into_any(),
+        doubt => view! { <span data-tone="problem">{format!("! Flagged: {}", doubt.label().to_lowercase())}</span> }.into_any(),
+    };
+    view! { <p class="chips"><span>{finding.authority.label()}</span> {standing}</p> }.into_any()
+}
+
+/// Every adopted finding, with who vouched for it and what it said before.
+pub fn folio(room: Room) -> AnyView {
+    when_changed(
+        move || read(room),
+        move |(conclusion, terms)| {
+            let Some(conclusion) = conclusion else {
+                return paragraph("empty", "Nothing has been adopted yet.").into_any();
+            };
+            let settings = conclusion.best.zip(terms).map(|(best, (_, parameters))| {
+                let setting = |Label { name, unit }: Label| {
+                    let value = best
+                        .conditions
+                        .get(&name)
+                        .map(|value| format!("{value} {}", unit.unwrap_or_default()));
+                    view! { <div><dt>{name}</dt><dd>{value}</dd></div> }
+                };
+                view! { <dl class="facts">{parameters.into_iter().map(setting).collect_view()}</dl> }
+            });
+            let headline = settings.is_some().then_some(conclusion.headline);
+            let left_out = (conclusion.earlier_findings > 0).then(|| {
+                paragraph(
+                    "empty",
+                    format!(
+                        "{} are in Replay.",
+                        wording::count(conclusion.earlier_findings, "earlier finding")
+                    ),
+                )
+            });
+            view! {
+            {paragraph("prose", conclusion.summary.unwrap_or_default())}
+            {settings}
+            <ol class="folio">{conclusion.findings.into_iter().map(|finding| entry(room, finding, headline.clone())).collect_view()}</ol>
+            {left_out}
+        }
+        .into_any()
+        },
+    )
+}
+
+fn entry(room: Room, finding: AdoptedFinding, headline: Option<String>) -> impl IntoView {
+    let chips = chips(&finding);
+    let AdoptedFinding { version, title, claim, before, accepted_by, adopted_by, shares_source_with, .. } =
+        finding;
+    let shared = (!shares_source_with.is_empty()).then(|| {
+        paragraph(
+            "muted",
+            format!("Not independent: it shares a source with {}.", shares_source_with.join(", ")),
+        )
+    });
+    view! {
+        <li>
+            <p class="prose">{headline.unwrap_or(claim.clone())}</p>
+            {before.filter(|before| *before != claim).map(|before| view! { <p class="muted">"Before: " <s>{before}</s></p> })}
+            <p class="muted">
+                {room.selector(RowKey::Version(version), "link", title.into_any())}
+                {format!(", accepted by {accepted_by} and adopted by {adopted_by}.")}
+            </p>
+            {shared}
+            {chips}
+        </li>
+    }
+}
+
+/// A chain of moments, each of which selects its evidence.
+pub fn story(room: Room, moments: Vec<Moment>) -> AnyView {
+    let step = |moment: Moment| {
+        let content =
+            view! { {mark(moment.mark)} <strong>{moment.text}</strong> <small>{moment.detail}</small> };
+        let href = room.selector(moment.subject, "step", content.into_any());
+        view! { <li class:objection=moment.mark == Mark::Objection>{href}</li> }
+    };
+    view! { <ol class="story">{moments.into_iter().map(step).collect_view()}</ol> }.into_any()
+}

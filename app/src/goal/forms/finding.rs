@@ -1,0 +1,119 @@
+//! Returning a finding, or revising one.
+
+use atelier_api::{
+    Content, ContentKind, Finding, NoteId, Origin, Source, TaskId, Validity, VersionId, command::Done,
+};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::{applies_field, options};
+use crate::{
+    client,
+    goal::Room,
+    widgets::{Fields, button, field, long_field},
+};
+
+pub fn finding_button(room: Room, task: TaskId) -> AnyView {
+    let earlier = room.rows.peek(|rows| rows.task(task).and_then(|task| task.output));
+    let open = move || {
+        spawn_local(async move {
+            let start = match earlier {
+                Some(version) => {
+                    client::get(&format!("{}/versions/{version}/content", room.path())).await.map(Some)
+                }
+                None => Ok(None),
+            };
+            match start {
+                Ok(Some(Content::Finding(start))) => show(room, task, start),
+                Ok(_) => {
+                    show(room, task, Finding { claim: String::new(), detail: String::new(), sources: vec![] })
+                }
+                Err(failed) => room.dialogs.tell(vec![failed.message]),
+            }
+        });
+    };
+    button("primary", if earlier.is_some() { "Revise…" } else { "Return a finding…" }, open)
+}
+
+fn show(room: Room, task: TaskId, start: Finding) {
+    let command = move |fields: Fields| async move {
+        let rows =
+            fields.all("attachment").into_iter().zip(fields.all("address")).zip(fields.all("quotation"));
+        let source = |((attachment, address), quotation): ((String, String), String)| {
+            let origin = match attachment.parse() {
+                Ok(version) => Origin::Attachment(VersionId(version)),
+                Err(_) if address.trim().is_empty() && quotation.trim().is_empty() => return None,
+                Err(_) if address.trim().to_lowercase().starts_with("http") => Origin::Url(address),
+                Err(_) => Origin::Doi(address),
+            };
+            Some(Source { origin, quotation })
+        };
+        let finding = Finding {
+            claim: fields.text("claim"),
+            detail: fields.text("detail"),
+            sources: rows.filter_map(source).collect(),
+        };
+        Ok(Done {
+            task,
+            content: Content::Finding(finding),
+            inputs: vec![],
+            applies: fields.number("applies")?.map(NoteId),
+        }
+        .into())
+    };
+    room.dialogs.show("Return a finding", move || {
+        let (count, sources) = (RwSignal::new(start.sources.len().max(1)), start.sources.clone());
+        let fields = view! {
+            {field("Claim", "One or two sentences. This is what enters the conclusion.", view! { <input name="claim" required value=start.claim.clone() /> })}
+            {long_field("Reasoning, in Markdown", "detail", &start.detail, false)}
+            <For each=move || 0..count.get() key=|index| *index children=move |index| source_fields(room, index, sources.get(index).cloned()) />
+            {button("quiet", "Add another source", move || *count.write() += 1)}
+            {applies_field(room)}
+        };
+        room.dialogs.command_form(room.id(), "Return", command).around(fields.into_any())
+    });
+}
+
+fn source_fields(room: Room, index: usize, start: Option<Source>) -> impl IntoView {
+    let (origin, quotation) = start.map(|source| (source.origin, source.quotation)).unzip();
+    let (attached, address) = match origin {
+        Some(Origin::Attachment(version)) => (Some(newest_of(room, version)), String::new()),
+        Some(Origin::Url(address) | Origin::Doi(address)) => (None, address),
+        None => Default::default(),
+    };
+    let files: Vec<_> = room.rows.peek(|rows| {
+        let files = rows
+            .versions
+            .iter()
+            .filter(|version| version.kind == ContentKind::File && version.validity != Validity::Superseded);
+        let too_old = attached
+            .filter(|&id| rows.version(id).is_none())
+            .map(|id| (id.0, "The same attachment".to_owned()));
+        files.map(|file| (file.id.0, file.title.clone())).chain(too_old).collect()
+    });
+    let chosen = RwSignal::new(attached.map(|version| version.to_string()).unwrap_or_default());
+    let select = view! {
+        <select name="attachment" prop:value=move || chosen.get() on:change=move |event| chosen.set(event_target_value(&event))>
+            <option value="">"A web page or a paper"</option>
+            {options(files)}
+        </select>
+    };
+    view! {
+        <fieldset class="source">
+            <legend>{format!("Source {}", index + 1)}</legend>
+            {field("From", "", select)}
+            <div hidden=move || !chosen.with(String::is_empty)>{field("URL or DOI", "", view! { <input name="address" value=address /> })}</div>
+            {long_field("Quotation", "quotation", &quotation.unwrap_or_default(), false)}
+        </fieldset>
+    }
+}
+
+fn newest_of(room: Room, version: VersionId) -> VersionId {
+    room.rows.peek(|rows| {
+        let revises = |later: &atelier_api::VersionRow, id| {
+            later.revises.as_ref().is_some_and(|earlier| earlier.id == id)
+        };
+        rows.versions
+            .iter()
+            .fold(version, |newest, later| if revises(later, newest) { later.id } else { newest })
+    })
+}

@@ -1,0 +1,155 @@
+//! The commands that need more than a few words from a person.
+
+mod finding;
+
+use atelier_api::{
+    Brief, Invitation, Invite, MemberId, NoteId, Role, TaskId, TaskState, VersionId,
+    command::{Ask, Attach, Revise},
+    wording,
+};
+pub use finding::finding_button;
+use leptos::prelude::*;
+
+use super::Room;
+use crate::{
+    client::{self, Failed},
+    widgets::{Fields, Form, button, field, long_field},
+};
+
+pub fn options(choices: Vec<(u32, String)>) -> AnyView {
+    choices
+        .into_iter()
+        .map(|(id, label)| view! { <option value=id>{label}</option> })
+        .collect_view()
+        .into_any()
+}
+
+/// The people in the goal, others first.
+pub fn people(room: Room) -> Vec<(u32, String)> {
+    room.rows.peek(|rows| {
+        let mut people: Vec<_> = rows.members.iter().filter(|member| member.role == Role::Person).collect();
+        people.sort_by_key(|member| member.id == rows.viewer());
+        let label =
+            |id: MemberId| format!("{}{}", rows.name(id), if id == rows.viewer() { " (you)" } else { "" });
+        people.into_iter().map(|member| (member.id.0, label(member.id))).collect()
+    })
+}
+
+/// Lets an act cite the note that prompted it, which is what makes that note "applied".
+fn applies_field(room: Room) -> Option<AnyView> {
+    let notes: Vec<_> = room.rows.peek(|rows| {
+        let from_others = rows.notes.iter().rev().filter(|note| note.by != rows.viewer());
+        from_others
+            .map(|note| (note.id.0, format!("{}: {}", rows.name(note.by), wording::excerpt(&note.text, 50))))
+            .collect()
+    });
+    let select =
+        |notes| view! { <select name="applies"><option value="">"None"</option>{options(notes)}</select> };
+    (!notes.is_empty()).then(|| field("The note that this acts on", "", select(notes)))
+}
+
+pub fn ask_button(room: Room) -> AnyView {
+    button("primary", "New task…", move || ask(room))
+}
+
+pub fn ask(room: Room) {
+    let command = |fields: Fields| async move {
+        let ask = Ask {
+            to: MemberId(fields.number("to")?.unwrap_or_default()),
+            title: fields.text("title"),
+            detail: fields.text("detail"),
+            after: fields.number("after")?.map(TaskId).into_iter().collect(),
+            applies: fields.number("applies")?.map(NoteId),
+        };
+        Ok(ask.into())
+    };
+    room.dialogs.show("New task", move || {
+        let earlier: Vec<_> = room.rows.peek(|rows| {
+            let work = rows.tasks.iter().filter(|task| matches!(task.brief, Brief::Work { .. }) && task.state != TaskState::Cancelled);
+            work.map(|task| (task.id.0, task.title.clone())).collect()
+        });
+        let after = |earlier| view! { <select name="after"><option value="">"Nothing"</option>{options(earlier)}</select> };
+        let fields = view! {
+            {field("What do you need?", "", view! { <input name="title" required /> })}
+            {field("From", "Only people take tasks. The owner can invite more.", view! { <select name="to">{options(people(room))}</select> })}
+            {long_field("Detail", "detail", "", false)}
+            {(!earlier.is_empty()).then(|| field("It waits for", "It unlocks when that result is accepted.", after(earlier)))}
+            {applies_field(room)}
+        };
+        room.dialogs.command_form(room.id(), "Ask", command).around(fields.into_any())
+    });
+}
+
+pub fn attach(room: Room, revises: Option<VersionId>) {
+    let command =
+        move |fields: Fields| async move { Ok(Attach { file: fields.file("file").await?, revises }.into()) };
+    let hint = match revises {
+        Some(_) => "Findings that rest on the old version will be flagged, and go back to their authors.",
+        None => "Up to 8 MB. Findings can quote a text file, and the quotation is checked against it.",
+    };
+    room.dialogs.show("Attach a file", move || {
+        room.dialogs.command_form(room.id(), "Attach", command).around(field(
+            "File",
+            hint,
+            view! { <input name="file" type="file" required /> },
+        ))
+    });
+}
+
+pub fn revise(room: Room) {
+    room.dialogs.show("Revise the goal", move || {
+        let goal = room.rows.peek(|rows| rows.goal.clone());
+        let was = (goal.title.clone(), goal.purpose.clone(), goal.success.clone());
+        let command = move |fields: Fields| {
+            // What was not edited is not sent, so that the stored text stays exactly as it is.
+            let edited = |name, was: &String| Some(fields.text(name)).filter(|text| text != was);
+            let (title, purpose, success) = (edited("title", &was.0), edited("purpose", &was.1), edited("success", &was.2));
+            async move {
+                Ok(Revise { title, purpose, success, experiments: fields.number("experiments")?, target: fields.number("target")? }.into())
+            }
+        };
+        let campaign = goal.lab.map(|lab| view! {
+            <div class="pair">
+                {field("Experiments", "", view! { <input name="experiments" type="number" value=lab.budget.experiments /> })}
+                {field("Target", "", view! { <input name="target" type="number" step="any" value=lab.objective.target /> })}
+            </div>
+        });
+        let fields = view! {
+            {field("Title", "", view! { <input name="title" required value=goal.title /> })}
+            {long_field("Purpose", "purpose", &goal.purpose, false)}
+            {long_field("Success criteria", "success", &goal.success, false)}
+            {campaign}
+        };
+        room.dialogs.command_form(room.id(), "Revise", command).around(fields.into_any())
+    });
+}
+
+pub fn invite_button(room: Room) -> AnyView {
+    let send = move |fields: Fields| async move {
+        let invite = Invite { name: fields.text("name"), leads: fields.given("leads").is_some() };
+        let Invitation { url } =
+            client::post(&format!("{}/invitations", room.path()), &invite, &fields.key).await?;
+        room.dialogs.show(format!("Send this link to {}", invite.name), move || {
+            let select_all = |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
+            let hint = "It works once, for seven days, in a browser that can reach this server and is not signed in as you.";
+            view! {
+                <div class="form">
+                    {field("Invitation link", hint, view! { <input readonly value=url.clone() on:focus=select_all /> })}
+                    <div class="buttons">{button("primary", "Done", move || room.dialogs.close())}</div>
+                </div>
+            }
+            .into_any()
+        });
+        Ok::<_, Failed>(())
+    };
+    let form = move || {
+        let fields = view! {
+            {field("Their name", "", view! { <input name="name" required /> })}
+            <label class="choice"><input type="checkbox" name="leads" /> <strong>"They lead the goal"</strong> <small>"The lead asks for work, adopts it and completes the goal."</small></label>
+        };
+        Form::new("Make a link", send)
+            .with_cancel(button("", "Cancel", move || room.dialogs.close()))
+            .around(fields.into_any())
+    };
+    button("", "Invite a person…", move || room.dialogs.show("Invite a person", form))
+}

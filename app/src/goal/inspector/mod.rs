@@ -1,0 +1,77 @@
+//! The panel for the selection. With none, it says what changed the conclusion.
+
+mod document;
+mod overview;
+mod people;
+mod version;
+
+use atelier_api::{MomentId, RowKey};
+use leptos::{ev, prelude::*};
+
+use super::{Room, Table, conclusion, replay};
+use crate::widgets::{button, mark, paragraph, when_changed};
+
+pub fn panel(room: Room) -> AnyView {
+    Effect::new(move || {
+        window_event_listener(ev::keydown, move |event| {
+            let in_dialog = document().query_selector("dialog[open]").is_ok_and(|dialog| dialog.is_some());
+            if event.key() == "Escape" && !in_dialog && untrack(|| room.selected()).is_some() {
+                room.select(None);
+            }
+        });
+    });
+    let selection = when_changed(
+        move || room.selected(),
+        move |selected| {
+            selected.map(|key| view! {
+            <section class="inspector" aria-label="Selected">
+                <div class="heading"><p class="eyebrow">"Selected"</p> {button("quiet", "Close", move || room.select(None))}</div>
+                {subject(room, key)}
+            </section>
+        })
+        },
+    );
+    view! { <div class="side">{overview::story(room)} {overview::about(room)} {selection}</div> }.into_any()
+}
+
+fn subject(room: Room, key: RowKey) -> AnyView {
+    match key {
+        RowKey::Conclusion => view! { <h2>"Conclusion"</h2> {conclusion::folio(room)} }.into_any(),
+        RowKey::Member(id) => people::member(room, id),
+        RowKey::Task(id) => people::task(room, id),
+        RowKey::Version(id) => version::version(room, id),
+        RowKey::Moment(id) => moment(room, id),
+        RowKey::Goal | RowKey::Round(_) | RowKey::Note(_) => ().into_any(),
+    }
+}
+
+fn moment(room: Room, id: MomentId) -> AnyView {
+    // It stays on show when newer moments push it out of the snapshot.
+    let kept = Memo::new(move |last: Option<&Option<atelier_api::Moment>>| {
+        let found = room.rows.read(Table::Moments, |rows| rows.moment(id).cloned());
+        found.or(last.cloned().flatten().filter(|_| !room.replaying()))
+    });
+    when_changed(
+        move || kept.get(),
+        move |moment| {
+            let replay = button("", "Replay from here", move || replay::seek(room, Some(id)));
+            let Some(moment) = moment else {
+                return view! { {paragraph("empty", "This moment is not among those on show.")} {replay} }
+                    .into_any();
+            };
+            view! {
+                <div class="moment">
+                    <p>{mark(moment.mark)} <strong>{moment.text}</strong></p>
+                    {paragraph("muted", moment.detail)}
+                    <div class="buttons">{replay} <small>{move || room.ago(moment.at)}</small></div>
+                </div>
+                {subject(room, moment.subject)}
+            }
+            .into_any()
+        },
+    )
+}
+
+fn fact(name: &'static str, tone: &'static str, value: AnyView) -> AnyView {
+    view! { <div><dt>{name}</dt><dd data-tone=tone>{value}</dd></div> }.into_any()
+}

@@ -1,0 +1,124 @@
+//! A member, and a task.
+
+use atelier_api::{Brief, MemberId, Role, RowKey, TaskId, TaskRow, VersionId, VersionLink};
+use leptos::{prelude::*, task::spawn_local};
+
+use super::fact;
+use crate::{
+    client,
+    goal::{Room, Table, forms, lists::task_status, notes},
+    widgets::{button, paragraph, when_changed},
+};
+
+pub fn member(room: Room, id: MemberId) -> AnyView {
+    let row = Memo::new(move |_| room.rows.read(RowKey::Member(id), |rows| rows.member(id).cloned()));
+    when_changed(
+        move || row.get().map(|member| (member.name, member.role)),
+        move |member| {
+            let Some((name, role)) = member else {
+                return paragraph("empty", "This goal has no such member at this point.").into_any();
+            };
+            let owed = move || {
+                let of_member = |task: &&TaskRow| task.assignee == id && task.state.is_owed();
+                room.rows.read(Table::Tasks, |rows| {
+                    rows.tasks
+                        .iter()
+                        .filter(of_member)
+                        .map(|task| (task.id, task.title.clone()))
+                        .collect::<Vec<_>>()
+                })
+            };
+            let owed = when_changed(owed, move |owed| match owed.is_empty() {
+                true => "Nothing".into_any(),
+                false => owed
+                    .into_iter()
+                    .map(|(id, title)| room.selector(RowKey::Task(id), "link", title.into_any()))
+                    .collect_view()
+                    .into_any(),
+            });
+            let note = (role == Role::Person)
+                .then(|| button("", "Send a note", move || notes::begin(room, |draft| draft.to = Some(id))));
+            view! {
+                <h2>{name}</h2>
+                <p class="muted">{format!("{}. {}", role.nature(), role.duty())}</p>
+                <dl class="facts">
+                    {fact("Now", "", (move || row.get().map(|member| member.status)).into_any())}
+                    {fact("Owes", "", owed)}
+                </dl>
+                {(role == Role::Lab).then(|| devices(room))}
+                <div class="buttons">
+                    {room.actions(move || row.get().map(|member| member.actions).unwrap_or_default())}
+                    <span class="live-only">{note}</span>
+                </div>
+            }
+            .into_any()
+        },
+    )
+}
+
+fn devices(room: Room) -> AnyView {
+    let lab = move || {
+        room.goal(|goal| goal.lab.as_ref().map(|lab| (lab.devices.clone(), lab.miscalibrated.clone())))
+    };
+    when_changed(lab, |lab| {
+        let (devices, miscalibrated) = lab.unwrap_or_default();
+        let device = |device: atelier_api::DeviceRow| {
+            let faulty =
+                miscalibrated.iter().any(|detector| detector.to_string().eq_ignore_ascii_case(&device.name));
+            let (tone, words) = match device.doing {
+                Some(doing) => ("active", doing),
+                None if faulty => ("problem", "out of calibration".into()),
+                None => ("", "idle".into()),
+            };
+            view! { <div><dt>{device.name}</dt><dd data-tone=tone>{words}</dd></div> }
+        };
+        view! { <h3 class="eyebrow">"Devices"</h3> <dl class="facts">{devices.into_iter().map(device).collect_view()}</dl> }
+    })
+}
+
+pub fn task(room: Room, id: TaskId) -> AnyView {
+    let shown = Memo::new(move |_| room.rows.read(RowKey::Task(id), |rows| rows.task(id).cloned()));
+    let fetched = RwSignal::new(None::<TaskRow>);
+    Effect::new(move || {
+        fetched.set(None);
+        if shown.with(Option::is_none) && !room.replaying() {
+            spawn_local(async move {
+                drop(fetched.try_set(client::get(&format!("{}/tasks/{id}", room.path())).await.ok()))
+            });
+        }
+    });
+    when_changed(
+        move || shown.get().or(fetched.get()),
+        move |task| {
+            let Some(task) = task else {
+                return paragraph("empty", "This task is not among those on show.").into_any();
+            };
+            let link = |id: VersionId| {
+                let title = room.rows.peek(|rows| rows.version(id).map(|version| version.title.clone()));
+                room.version_link(VersionLink { id, title: title.unwrap_or(format!("Version {id}")) })
+            };
+            let (detail, about) = match &task.brief {
+                Brief::Work { detail } => (detail.clone(), None),
+                Brief::Question => (room.rows.peek(|rows| rows.goal.purpose.clone()), None),
+                Brief::Challenge { version } | Brief::Review { version } => {
+                    (String::new(), Some(link(*version)))
+                }
+                _ => Default::default(),
+            };
+            let (offered, for_status) = (task.actions.clone(), task.clone());
+            view! {
+            <h2>{task.title}</h2>
+            <p class="muted">{format!("Owed by {} to {}", room.name(task.assignee), room.name(task.requester))}</p>
+            {paragraph("prose", detail)}
+            <dl class="facts">
+                {fact("State", "", (move || task_status(room, &for_status).1).into_any())}
+                {about.map(|version| fact("About", "", version))}
+                {(!task.inputs.is_empty()).then(|| fact("Inputs", "", task.inputs.into_iter().map(link).collect_view().into_any()))}
+                {task.output.map(|version| fact("Result", "", link(version)))}
+            </dl>
+            <div class="buttons">{task.returnable.then(|| forms::finding_button(room, id))} {room.actions(move || offered.clone())}</div>
+        }
+        .into_any()
+        },
+    )
+}

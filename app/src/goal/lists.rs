@@ -1,0 +1,184 @@
+//! The accessible lists: what needs attention, who owes what, and what has been returned.
+
+use atelier_api::{Need, Phase, RowKey, Standing, TaskId, TaskRow, TaskState, VersionId};
+use leptos::prelude::*;
+
+use super::{Room, Table, forms};
+use crate::{
+    client::Clock,
+    widgets::{actions, button, paragraph, when_changed},
+};
+
+/// How many versions are listed before "Show more".
+const RETURNED_SHOWN: usize = 5;
+
+pub fn attention(room: Room) -> AnyView {
+    let blocked = move || {
+        room.goal(|goal| {
+            goal.reason.clone().filter(|_| goal.phase != Phase::NeedsYou).map(|why| (goal.phase, why))
+        })
+    };
+    let blocked = when_changed(blocked, |blocked| {
+        blocked.map(|(phase, why)| view! { <p class="banner" class:problem=phase == Phase::Problem><strong>{phase.label()}</strong> {why}</p> })
+    });
+    let gap = move || {
+        room.gap.get().then(|| {
+            view! {
+                <p class="banner">
+                    <strong>"Recovered"</strong>
+                    "Some updates were missed, so the page was loaded afresh. Replay has them all."
+                    {button("quiet", "Dismiss", move || room.gap.set(false))}
+                </p>
+            }
+        })
+    };
+    let needs = when_changed(
+        move || room.goal(|goal| goal.needs.clone()),
+        move |needs| needs.into_iter().map(|item| need(room, item)).collect_view(),
+    );
+    view! { <section class="attention" aria-label="Needs attention">{blocked} {gap} {needs}</section> }
+        .into_any()
+}
+
+fn need(room: Room, Need { reason, detail, subject, choices }: Need) -> impl IntoView {
+    let reason = match subject {
+        RowKey::Goal => view! { <strong>{reason}</strong> }.into_any(),
+        _ => room.selector(subject, "link", reason.into_any()),
+    };
+    let live = !untrack(|| room.replaying());
+    let own_way = match subject {
+        RowKey::Goal if live && room.rows.peek(|rows| rows.goal.lab.is_none()) => {
+            Some(forms::ask_button(room))
+        }
+        RowKey::Task(id) if room.rows.peek(|rows| rows.task(id).is_some_and(|task| task.returnable)) => {
+            Some(forms::finding_button(room, id))
+        }
+        RowKey::Version(_) if live && choices.is_empty() => Some(forms::invite_button(room)),
+        _ => None,
+    };
+    view! {
+        <div class="need">
+            <small>"Needs you"</small>
+            {reason}
+            {paragraph("muted", detail)}
+            <div class="buttons">{own_way} {actions(room.id(), choices.into(), false)}</div>
+        </div>
+    }
+}
+
+pub fn owed(room: Room) -> AnyView {
+    let ids = Memo::new(move |_| {
+        room.rows.read(Table::Tasks, |rows| {
+            rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| task.id).collect::<Vec<_>>()
+        })
+    });
+    let row = move |id: TaskId| {
+        let task = move || room.rows.read(RowKey::Task(id), |rows| rows.task(id).cloned());
+        let content = when_changed(task, move |task| task.map(|task| task_line(room, task)));
+        view! { <li>{room.selector(RowKey::Task(id), "row", content)}</li> }
+    };
+    let can_ask = when_changed(
+        move || room.is_open(),
+        move |open| open.then(|| button("quiet", "New task", move || forms::ask(room))),
+    );
+    view! {
+        <section aria-labelledby="owed-title">
+            <div class="heading"><h2 id="owed-title" class="eyebrow">"Who owes what"</h2> {can_ask}</div>
+            <ul class="owed"><For each=move || ids.get() key=|id| *id children=row /></ul>
+            {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "Nobody owes anything."))}
+        </section>
+    }
+    .into_any()
+}
+
+fn task_line(room: Room, task: TaskRow) -> impl IntoView {
+    let parties = format!("{} → {}", room.name(task.assignee), room.name(task.requester));
+    let title = task.title.clone();
+    let status = Memo::new(move |_| task_status(room, &task));
+    view! {
+        <strong>{parties}</strong>
+        <small>{title}</small>
+        <small data-tone=move || status.get().0>{move || status.get().1}</small>
+    }
+}
+
+/// The tone, and the words.
+pub fn task_status(room: Room, task: &TaskRow) -> (&'static str, String) {
+    let age = || Clock::between(task.since, room.now());
+    match task.state {
+        TaskState::Running => ("active", format!("{} · {}", task.status, age())),
+        TaskState::Failed => ("problem", task.status.clone()),
+        _ if task.neglected_at.is_some_and(|at| room.now() > at) => {
+            ("problem", format!("Nobody has picked it up for {}", age()))
+        }
+        _ => ("", task.status.clone()),
+    }
+}
+
+pub fn standing_tone(standing: Standing) -> &'static str {
+    match standing {
+        Standing::Contested | Standing::Rejected | Standing::Stale => "problem",
+        Standing::Accepted => "accepted",
+        Standing::Adopted => "adopted",
+        Standing::Recorded | Standing::Unreviewed | Standing::Superseded => "",
+    }
+}
+
+pub fn returned(room: Room) -> AnyView {
+    let expanded = RwSignal::new(false);
+    let all = Memo::new(move |_| {
+        room.rows.read(Table::Versions, |rows| {
+            rows.versions.iter().rev().map(|version| version.id).collect::<Vec<_>>()
+        })
+    });
+    let shown = move || {
+        all.with(|all| {
+            all.iter()
+                .copied()
+                .take(if expanded.get() { usize::MAX } else { RETURNED_SHOWN })
+                .collect::<Vec<_>>()
+        })
+    };
+    let row = move |id: VersionId| {
+        let facts = move || {
+            room.rows
+                .read(RowKey::Version(id), |rows| rows.version(id).map(|v| (v.title.clone(), v.standing)))
+        };
+        let content = when_changed(facts, |facts| {
+            facts.map(|(title, standing)| view! { <strong>{title}</strong> <small data-tone=standing_tone(standing)>{standing.label()}</small> })
+        });
+        view! { <li>{room.selector(RowKey::Version(id), "row", content)}</li> }
+    };
+    let more = when_changed(
+        move || all.with(Vec::len) > RETURNED_SHOWN,
+        move |more| {
+            more.then(|| view! {
+            <button type="button" class="quiet" aria-expanded=move || expanded.get().to_string() on:click=move |_| expanded.update(|open| *open ^= true)>
+                {move || if expanded.get() { "Show fewer" } else { "Show more" }}
+            </button>
+        })
+        },
+    );
+    let remark = move || {
+        all.with(|all| match all.first() {
+            None => paragraph("empty", "Nothing has been returned yet."),
+            Some(newest) if expanded.get() && newest.0 as usize > all.len() => {
+                paragraph("empty", format!("{} older ones are in Replay.", newest.0 as usize - all.len()))
+            }
+            _ => None,
+        })
+    };
+    let can_attach = when_changed(
+        move || room.is_open(),
+        move |open| open.then(|| button("quiet", "Attach a file", move || forms::attach(room, None))),
+    );
+    view! {
+        <section aria-labelledby="returned-title">
+            <div class="heading"><h2 id="returned-title" class="eyebrow">"Returned"</h2> {can_attach}</div>
+            <ul class="returned"><For each=shown key=|id| *id children=row /></ul>
+            {remark}
+            {more}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,53 @@
+//! A goal's page. The list, the timeline and the scene read the same rows and share one selection.
+
+mod chart;
+mod conclusion;
+mod forms;
+mod header;
+mod inspector;
+mod lists;
+mod notes;
+mod outbox;
+mod replay;
+mod room;
+mod rows;
+mod timeline;
+
+use atelier_api::{Heartbeat, Replica};
+use leptos::prelude::*;
+pub use room::Room;
+pub use rows::Table;
+
+use crate::{Address, client::Link, studio};
+
+#[component]
+pub fn GoalPage(
+    snapshot: Box<Replica>,
+    past: Option<Box<Replica>>,
+    address: Address,
+    heartbeat: Heartbeat,
+) -> impl IntoView {
+    let room = Room::open(*snapshot, past.map(|past| *past), address, heartbeat);
+    let stage = studio::Stage::new();
+    view! {
+        <div
+            class="goal"
+            class:replaying=move || room.replaying()
+            class:stale=move || matches!(room.link.get(), Link::Lost { .. })
+            class:inspecting=move || room.selected().is_some()
+            data-renderer-state=move || stage.renderer.get()
+        >
+            {header::header(room)}
+            <main>
+                {lists::attention(room)}
+                {conclusion::card(room, stage)}
+                {inspector::panel(room)}
+                {studio::host(room, stage)}
+                <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+                <section class="timeline" aria-label="Timeline">{replay::controls(room)} {timeline::strip(room)}</section>
+            </main>
+            <p class="unseen" aria-live="polite">{move || room.announcement.get()}</p>
+        </div>
+        {room.dialogs.view()}
+    }
+}

@@ -1,0 +1,107 @@
+//! The list of goals, under what needs you across them.
+
+use std::ops::ControlFlow;
+
+use atelier_api::{GoalId, GoalSummary, Heartbeat, InboxItem, Overview};
+use leptos::prelude::*;
+
+use super::brand;
+use crate::{
+    Address,
+    client::{self, Clock, Link},
+    shell::tab_title,
+    widgets::{Dialogs, actions, paragraph, phase_pill, when_changed},
+};
+
+#[component]
+pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoView {
+    let (overview, link) = (RwSignal::new(overview), RwSignal::new(Link::Unopened));
+    let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
+    Effect::new(move || {
+        client::listen(
+            || "/api/stream".into(),
+            &["overview"],
+            (link, clock, "Goals".into()),
+            move |name, data| {
+                client::parse(data)
+                    .filter(|_| name == "overview")
+                    .into_iter()
+                    .for_each(|new| overview.set(new));
+                ControlFlow::Continue(())
+            },
+        );
+    });
+    Effect::new(move || {
+        document().set_title(&tab_title("Goals", overview.with(|overview| overview.needs.len())))
+    });
+
+    let needs = when_changed(
+        move || overview.with(|overview| overview.needs.clone()),
+        |needs| {
+            (!needs.is_empty()).then(|| {
+                view! {
+                    <section id="needs-you" aria-labelledby="needs-title">
+                        <h2 id="needs-title" class="eyebrow">"Needs you"</h2>
+                        <ul class="inbox">{needs.into_iter().map(need).collect_view()}</ul>
+                    </section>
+                }
+            })
+        },
+    );
+    let ids = move || {
+        overview.with(|overview| overview.goals.iter().map(|goal| goal.id.clone()).collect::<Vec<_>>())
+    };
+    let row = move |id: GoalId| {
+        let href = format!("/goals/{id}");
+        let summary =
+            move || overview.with(|overview| overview.goals.iter().find(|goal| goal.id == id).cloned());
+        view! { <li><a href=href>{when_changed(summary, move |goal| goal.map(|goal| line(goal, clock)))}</a></li> }
+    };
+    let empty = move || {
+        let advice =
+            if yours { "There are no goals yet. Start one with New goal." } else { "You belong to no goal." };
+        overview.with(|overview| overview.goals.is_empty()).then(|| paragraph("empty", advice))
+    };
+    view! {
+        <header class="bar">
+            {brand()}
+            <span class="link-state" data-link="lost">
+                {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
+            </span>
+            <form method="post" action="/sign-out"><button class="quiet">"Sign out"</button></form>
+        </header>
+        <main class="page">
+            <div class="page-title">
+                <h1>"Goals"</h1>
+                {yours.then(|| view! { <a class="button primary" href="/goals/new">"New goal"</a> })}
+            </div>
+            {needs}
+            <ul class="goals" aria-label="Goals"><For each=ids key=GoalId::clone children=row /></ul>
+            {empty}
+        </main>
+        {dialogs.view()}
+    }
+}
+
+fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
+    let phase =
+        goal.outcome.map_or(goal.phase.label().into(), |outcome| format!("Completed · {}", outcome.label()));
+    view! {
+        <strong>{goal.title}</strong>
+        <span class="muted">{move || format!("{} · started {} ago", goal.progress, Clock::between(goal.created, clock.now()))}</span>
+        <span class="verdict" class:muted=goal.conclusion.is_none()>{goal.conclusion.clone().unwrap_or("No conclusion yet".into())}</span>
+        {phase_pill(goal.phase, phase)}
+    }
+}
+
+fn need(InboxItem { goal, title, need }: InboxItem) -> impl IntoView {
+    let href = format!("/goals/{goal}{}", Address { selected: Some(need.subject), at: None });
+    view! {
+        <li class="need">
+            <small>{title}</small>
+            <a class="link" href=href>{need.reason}</a>
+            {paragraph("muted", need.detail)}
+            <div class="choices">{actions(goal, need.choices.into(), true)}</div>
+        </li>
+    }
+}

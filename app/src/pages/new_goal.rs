@@ -1,0 +1,114 @@
+//! The form that a goal file is otherwise written in.
+
+use atelier_api::{BudgetSection, Created, Direction, Fault, GoalFile, LabSection, Model, ObjectiveSection};
+use leptos::prelude::*;
+
+use super::brand;
+use crate::{
+    client::{self, Failed},
+    widgets::{Fields, Form, field, long_field},
+};
+
+/// The value of each choice of lab, its name and what it means. The styles show its fields.
+const LABS: [(&str, &str, &str); 3] = [
+    (
+        "table",
+        "Your own table",
+        "The built-in team searches a CSV of conditions and results, one row at a time.",
+    ),
+    ("snar", "The built-in reaction", "The built-in team optimises a simulated SNAr coupling."),
+    ("none", "No lab", "A question for people: they return findings, review them, and you adopt."),
+];
+
+#[component]
+pub fn NewGoal() -> impl IntoView {
+    let create = |fields: Fields| async move {
+        let Created { id } = client::post("/api/goals", &goal_file(&fields).await?, &fields.key).await?;
+        client::go_to(&format!("/goals/{id}"));
+        Ok(())
+    };
+    let choice = |(value, name, meaning): (&'static str, &'static str, &'static str)| {
+        view! {
+            <label class="choice">
+                <input type="radio" name="lab" value=value checked=value == "table" />
+                <strong>{name}</strong>
+                <small>{meaning}</small>
+            </label>
+        }
+    };
+    let number = |name: &'static str, default: &'static str| {
+        view! { <input name=name type="number" step="any" placeholder=default /> }.into_any()
+    };
+    let fields = view! {
+        {field("Title", "", view! { <input name="title" required /> })}
+        {long_field("What is the question, and why does it matter?", "purpose", "", false)}
+        <fieldset class="labs"><legend>"Where do results come from?"</legend>{LABS.map(choice)}</fieldset>
+        <div class="for-none">{long_field("What would a good enough answer look like?", "success", "", false)}</div>
+        <div class="for-table">
+            {field("Table", "A CSV file. It stays hidden from the team, which sees only the conditions.", view! { <input name="table" type="file" accept=".csv,.tsv,.txt" /> })}
+            <div class="pair">
+                {field("Result column", "", view! { <input name="measure" placeholder="yield" /> })}
+                {field("Better is", "", view! { <select name="direction"><option value="up">"Higher"</option><option value="down">"Lower"</option></select> })}
+            </div>
+            {field("Columns to ignore", "Ids, notes and other results, with commas between. The rest are parameters.", view! { <input name="ignore" /> })}
+        </div>
+        <div class="for-labs">
+            <div class="pair">
+                {field("Experiments", "Checks count too.", number("experiments", "60"))}
+                {field("In each round", "", number("batch", "5"))}
+            </div>
+            <div class="pair">
+                {field("Target", "The goal finishes when it is reached.", number("target", "None"))}
+                {field("Seed", "The same seed gives the same campaign.", number("seed", "1"))}
+            </div>
+            <label class="choice">
+                <input type="checkbox" name="drift" />
+                <strong>"Make one detector drift"</strong>
+                <small>"It reads 10 % off, and no member is told."</small>
+            </label>
+        </div>
+    };
+    view! {
+        <header class="bar">{brand()}</header>
+        <main class="page narrow new-goal">
+            <h1>"New goal"</h1>
+            {Form::new("Create the goal", create).around(fields.into_any())}
+        </main>
+    }
+}
+
+async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
+    let mut file =
+        GoalFile { title: fields.text("title"), purpose: fields.text("purpose"), ..Default::default() };
+    let mut lab = LabSection {
+        faults: fields.given("drift").map(|_| Fault::DetectorDrift).into_iter().collect(),
+        ..Default::default()
+    };
+    let mut objective = ObjectiveSection::default();
+    match fields.text("lab").as_str() {
+        "snar" => lab.model = Some(Model::Snar),
+        "table" => {
+            (lab.table, lab.table_text) = Some(fields.text_file("table").await?).unzip();
+            lab.ignore = fields
+                .text("ignore")
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(Into::into)
+                .collect();
+            objective.measure = Some(
+                fields.given("measure").ok_or(Failed::locally("Name the column that holds the result."))?,
+            );
+            objective.direction = Some(if fields.text("direction") == "up" {
+                Direction::Maximize
+            } else {
+                Direction::Minimize
+            });
+        }
+        _ => return Ok(GoalFile { success: fields.text("success"), ..file }),
+    }
+    objective.target = fields.number("target")?;
+    file.budget =
+        Some(BudgetSection { experiments: fields.number("experiments")?, batch: fields.number("batch")? });
+    Ok(GoalFile { seed: fields.number("seed")?, objective: Some(objective), lab: Some(lab), ..file })
+}

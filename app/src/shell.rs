@@ -1,0 +1,123 @@
+//! The document around every page, and the data that both halves start from.
+
+use std::sync::Arc;
+
+use atelier_api::{Heartbeat, Invite, Overview, Replica, wording};
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Address,
+    goal::GoalPage,
+    pages::{Home, Join, NewGoal, Refused, SignedOut},
+};
+
+const BOOT_ID: &str = "boot";
+
+/// Embedded in the page, so that hydration starts from exactly what was rendered.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Boot {
+    pub page: Page,
+    pub heartbeat: Heartbeat,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Page {
+    Home {
+        overview: Overview,
+        yours: bool,
+    },
+    NewGoal,
+    /// `past` is the goal as it was at the address's moment.
+    Goal {
+        snapshot: Box<Replica>,
+        past: Option<Box<Replica>>,
+        address: Address,
+    },
+    Join {
+        title: String,
+        invite: Invite,
+    },
+    SignedOut {
+        wrong_link: bool,
+    },
+    Refused {
+        detail: String,
+        remedy: String,
+    },
+}
+
+#[component]
+pub fn Shell(boot: Arc<Boot>, assets: &'static str) -> impl IntoView {
+    // Read back through the same filter as everything that the browser fetches.
+    let json = wording::inert(&serde_json::to_string(&*boot).unwrap_or_default()).into_owned();
+    let boot: Boot = serde_json::from_str(&json).unwrap_or_else(|_| Boot::clone(&boot));
+    let interactive = matches!(boot.page, Page::Home { .. } | Page::NewGoal | Page::Goal { .. });
+    let scripts = interactive.then(|| {
+        view! {
+            <script id=BOOT_ID type="application/json" inner_html=json.replace('<', "\\u003c")></script>
+            <link rel="modulepreload" href=format!("{assets}/app.js") />
+            <link rel="modulepreload" href=format!("{assets}/painter.js") />
+            <script type="module" src=format!("{assets}/boot.js")></script>
+        }
+    });
+    view! {
+        <!DOCTYPE html>
+        <html lang="en">
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title>{boot.title()}</title>
+                <link rel="icon" href=format!("{assets}/icon.svg") />
+                <link rel="stylesheet" href=format!("{assets}/style.css") />
+                {scripts}
+            </head>
+            <body>{app(boot)}</body>
+        </html>
+    }
+}
+
+impl Boot {
+    fn title(&self) -> String {
+        let elsewhere = self.heartbeat.needs_elsewhere as usize;
+        match &self.page {
+            Page::Goal { snapshot, .. } => {
+                tab_title(&snapshot.goal.title, snapshot.goal.needs.len() + elsewhere)
+            }
+            Page::Home { overview, .. } => tab_title("Goals", overview.needs.len()),
+            Page::NewGoal => tab_title("New goal", elsewhere),
+            _ => "Atelier".into(),
+        }
+    }
+}
+
+pub(crate) fn tab_title(page: &str, needs: usize) -> String {
+    match needs {
+        0 => format!("{page} · Atelier"),
+        needs => format!("({needs}) {page} · Atelier"),
+    }
+}
+
+fn app(Boot { page, heartbeat }: Boot) -> AnyView {
+    match page {
+        Page::Home { overview, yours } => view! { <Home overview yours heartbeat /> }.into_any(),
+        Page::NewGoal => view! { <NewGoal /> }.into_any(),
+        Page::Goal { snapshot, past, address } => {
+            view! { <GoalPage snapshot past address heartbeat /> }.into_any()
+        }
+        Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
+        Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),
+        Page::Refused { detail, remedy } => view! { <Refused detail remedy /> }.into_any(),
+    }
+}
+
+#[cfg(feature = "hydrate")]
+#[wasm_bindgen::prelude::wasm_bindgen]
+pub fn hydrate() -> Result<(), wasm_bindgen::JsValue> {
+    console_error_panic_hook::set_once();
+    let json =
+        document().get_element_by_id(BOOT_ID).and_then(|script| script.text_content()).unwrap_or_default();
+    let boot: Boot = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    leptos::mount::hydrate_body(move || app(boot));
+    document().document_element().map_or(Ok(()), |root| root.set_attribute("data-hydrated", ""))
+}

@@ -1,0 +1,121 @@
+//! The canvas's host. Labels are DOM, so the team is all there without a GPU.
+
+mod model;
+mod surface;
+
+use atelier_api::{Activity, MemberId, RowKey};
+use atelier_scene::{
+    Vec2,
+    studio::{Arrangement, Plan, Side},
+};
+use leptos::{ev::MouseEvent, html, prelude::*};
+use wasm_bindgen::{JsCast, closure::Closure};
+use web_sys::{HtmlElement, ResizeObserver};
+
+use crate::{goal::Room, widgets::when_changed};
+
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// "webgpu" or "webgl2" once it has drawn, or "none" when the list stands in.
+    pub renderer: RwSignal<Option<&'static str>>,
+    pub plan: RwSignal<Option<Plan>>,
+}
+
+impl Stage {
+    pub fn new() -> Self {
+        Self { renderer: RwSignal::new(None), plan: RwSignal::new(None) }
+    }
+}
+
+pub fn host(room: Room, stage: Stage) -> AnyView {
+    let (host, frame) = (NodeRef::<html::Section>::new(), NodeRef::<html::Div>::new());
+    let seats = Memo::new(move |_| model::seats(room));
+    let studio = Memo::new(move |_| model::studio(room, &seats.get()));
+    let viewport = RwSignal::new(None::<(Arrangement, Vec2)>);
+    host.on_load(move |host| measure(host, viewport));
+    Effect::new(move || {
+        let slots = seats.with(|seats| seats.iter().map(|(_, slot)| *slot).collect());
+        stage.plan.set(viewport.get().map(|(arrangement, size)| Plan::new(arrangement, slots, size)));
+    });
+    Effect::new(move || {
+        if let Some(frame) = frame.get() {
+            surface::start(frame.into(), room, stage, studio);
+        }
+    });
+
+    let under = move |event: &MouseEvent| {
+        let at = Vec2::new(event.offset_x() as f32, event.offset_y() as f32);
+        let slot = stage
+            .plan
+            .with_untracked(|plan| studio.with_untracked(|studio| studio.pick(plan.as_ref()?, at)))?;
+        seats
+            .with_untracked(|seats| seats.iter().find(|(_, other)| *other == slot).map(|(member, _)| *member))
+    };
+    let pointing = RwSignal::new(false);
+    let pick = move |event: MouseEvent| {
+        let picked = under(&event).map(RowKey::Member);
+        if picked != untrack(|| room.selected()) {
+            room.select(picked);
+        }
+    };
+    view! {
+        <section
+            class="studio"
+            aria-label="Team"
+            node_ref=host
+            data-renderer=move || stage.renderer.get()
+            style=("--stations", move || seats.with(|seats| seats.len().to_string()))
+        >
+            <div class="frame" class:pointing=pointing node_ref=frame on:click=pick on:mousemove=move |event| pointing.set(under(&event).is_some())></div>
+            <ul class="stations">
+                <For each=move || seats.get() key=|seat| *seat children=move |(member, slot)| label(room, stage, member, slot) />
+            </ul>
+        </section>
+    }
+    .into_any()
+}
+
+/// The styles choose the arrangement, so that the page and the scene change at the same width.
+fn measure(host: HtmlElement, viewport: RwSignal<Option<(Arrangement, Vec2)>>) {
+    let measured = host.clone();
+    let resized = Closure::<dyn Fn()>::new(move || {
+        let arrangement = if surface::token(&measured, "--arrangement") == "chain" {
+            Arrangement::Chain
+        } else {
+            Arrangement::Ring
+        };
+        let size = Vec2::new(measured.client_width() as f32, measured.client_height() as f32);
+        viewport.set((size.min_element() > 0.0).then_some((arrangement, size)));
+    });
+    if let Ok(observer) = ResizeObserver::new(resized.into_js_value().unchecked_ref()) {
+        observer.observe(&host);
+    }
+}
+
+fn label(room: Room, stage: Stage, id: MemberId, slot: usize) -> impl IntoView {
+    let member = move || {
+        room.rows.read(RowKey::Member(id), |rows| {
+            rows.member(id).map(|m| (m.name.clone(), m.role, m.activity, m.status.clone()))
+        })
+    };
+    let content = when_changed(member, |member| {
+        member.map(|(name, role, activity, status)| {
+            let tone = match activity {
+                Activity::Working => "active",
+                Activity::Failed => "problem",
+                Activity::Idle | Activity::Waiting => "",
+            };
+            view! { <span><strong>{name}</strong> <em>{role.nature()}</em></span> <small data-tone=tone>{status}</small> }
+        })
+    });
+    let anchor = Memo::new(move |_| stage.plan.with(|plan| plan.as_ref().map(|plan| plan.label(slot))));
+    let side = move || {
+        anchor.get().map(|anchor| match anchor.side {
+            Side::Above => "above",
+            Side::Below => "below",
+            Side::Right => "right",
+        })
+    };
+    let px = move |axis: usize| move || anchor.get().map(|anchor| format!("{:.0}px", anchor.at[axis]));
+    view! { <li data-side=side style=("--x", px(0)) style=("--y", px(1))>{room.selector(RowKey::Member(id), "station", content)}</li> }
+}

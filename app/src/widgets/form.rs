@@ -1,0 +1,147 @@
+//! Forms that keep what was typed when the server refuses it.
+
+use std::{rc::Rc, str::FromStr};
+
+use atelier_api::File;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use futures::{FutureExt, future::LocalBoxFuture};
+use leptos::{ev::SubmitEvent, prelude::*, task::spawn_local};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{FormData, HtmlFormElement};
+
+use crate::client::{Failed, Key};
+
+/// The server refuses less than this. The check only spares the browser reading a huge file.
+const LARGEST_FILE_BYTES: f64 = 17.0 * 1024.0 * 1024.0;
+
+/// What a form held when it was sent.
+pub struct Fields {
+    data: FormData,
+    pub key: Key,
+}
+
+impl Fields {
+    pub fn text(&self, name: &str) -> String {
+        self.data.get(name).as_string().unwrap_or_default()
+    }
+
+    pub fn given(&self, name: &str) -> Option<String> {
+        Some(self.text(name).trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>, Failed> {
+        let parse = |text: String| {
+            text.parse().map_err(|_| Failed::locally(format!("“{text}” will not do for {name}.")))
+        };
+        self.given(name).map(parse).transpose()
+    }
+
+    pub fn all(&self, name: &str) -> Vec<String> {
+        self.data.get_all(name).iter().filter_map(|value| value.as_string()).collect()
+    }
+
+    pub async fn text_file(&self, name: &str) -> Result<(String, String), Failed> {
+        let file = self.chosen(name)?;
+        let text = JsFuture::from(file.text()).await.map_err(|_| unreadable())?;
+        Ok((file.name(), text.as_string().unwrap_or_default()))
+    }
+
+    pub async fn file(&self, name: &str) -> Result<File, Failed> {
+        let file = self.chosen(name)?;
+        let buffer = JsFuture::from(file.array_buffer()).await.map_err(|_| unreadable())?;
+        Ok(File {
+            name: file.name(),
+            base64: BASE64_STANDARD.encode(js_sys::Uint8Array::new(&buffer).to_vec()),
+        })
+    }
+
+    fn chosen(&self, name: &str) -> Result<web_sys::File, Failed> {
+        match self.data.get(name).dyn_into::<web_sys::File>().ok().filter(|file| !file.name().is_empty()) {
+            Some(file) if file.size() > LARGEST_FILE_BYTES => {
+                Err(Failed::locally("That file is too large. Use a part of it."))
+            }
+            file => file.ok_or(Failed::locally("Choose a file.")),
+        }
+    }
+}
+
+fn unreadable() -> Failed {
+    Failed::locally("The file could not be read. Choose it again.")
+}
+
+type Sender = Rc<dyn Fn(Fields) -> LocalBoxFuture<'static, Result<(), Failed>>>;
+
+pub struct Form {
+    submit: String,
+    send: Sender,
+    cancel: Option<AnyView>,
+}
+
+impl Form {
+    pub fn new<F>(submit: impl Into<String>, send: impl Fn(Fields) -> F + 'static) -> Self
+    where
+        F: Future<Output = Result<(), Failed>> + 'static,
+    {
+        Self { submit: submit.into(), send: Rc::new(move |fields| send(fields).boxed_local()), cancel: None }
+    }
+
+    pub fn with_cancel(self, cancel: AnyView) -> Self {
+        Self { cancel: Some(cancel), ..self }
+    }
+
+    pub fn around(self, fields: AnyView) -> AnyView {
+        let Self { submit, send, cancel } = self;
+        let (sending, refusal) = (RwSignal::new(false), RwSignal::new(None::<String>));
+        let key = StoredValue::new(None::<Key>);
+        // Until the page is hydrated, submitting would only reload it and lose what was typed.
+        let ready = RwSignal::new(false);
+        Effect::new(move || ready.set(true));
+        let on_submit = move |event: SubmitEvent| {
+            event.prevent_default();
+            let Ok(data) = FormData::new_with_form(&event_target::<HtmlFormElement>(&event)) else { return };
+            let sent = send(Fields { data, key: key.write_value().get_or_insert_with(Key::new).clone() });
+            sending.set(true);
+            spawn_local(async move {
+                let outcome = sent.await;
+                sending.try_set(false);
+                refusal.try_set(outcome.err().map(|failed| failed.message));
+            });
+        };
+        view! {
+            <form class="form" on:submit=on_submit>
+                {fields}
+                {move || refusal.get().map(|message| view! { <p class="refusal" role="alert">{message}</p> })}
+                <div class="buttons">
+                    <button class="primary" disabled=move || sending.get() || !ready.get()>{submit}</button>
+                    {cancel}
+                </div>
+            </form>
+        }
+        .into_any()
+    }
+}
+
+/// A label with its control, and a hint if there is one.
+pub fn field(label: impl Into<String>, hint: &'static str, control: impl IntoView + 'static) -> AnyView {
+    labelled(label.into(), hint, control.into_any())
+}
+
+fn labelled(label: String, hint: &'static str, control: AnyView) -> AnyView {
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            {control}
+            {(!hint.is_empty()).then(|| view! { <small>{hint}</small> })}
+        </label>
+    }
+    .into_any()
+}
+
+pub fn long_field(label: impl Into<String>, name: &'static str, value: &str, required: bool) -> AnyView {
+    field(
+        label,
+        "",
+        view! { <textarea name=name rows="3" required=required prop:value=value.to_owned()></textarea> },
+    )
+}

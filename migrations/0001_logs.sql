@@ -1,0 +1,66 @@
+-- The same SQL runs on SQLite and PostgreSQL. Bodies are JSON.
+
+-- The authority. `log` is a goal's id, or 'workspace'. The key refuses a stale writer.
+CREATE TABLE events (
+    log TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    at_ms BIGINT NOT NULL,
+    kind TEXT NOT NULL,
+    format BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (log, seq)
+);
+
+CREATE TABLE artifacts (
+    digest TEXT PRIMARY KEY,
+    bytes BYTEA NOT NULL
+);
+
+-- What a goal's lab would find. No member can read it.
+CREATE TABLE truths (
+    goal TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);
+
+CREATE TABLE receipts (
+    goal TEXT NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    request_digest TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, idempotency_key)
+);
+
+-- The tables below are derived from the log, in the transaction that appends to it.
+
+CREATE TABLE goals (
+    id TEXT PRIMARY KEY,
+    created_ms BIGINT NOT NULL,
+    due BIGINT NOT NULL,
+    needs BIGINT NOT NULL,
+    summary TEXT NOT NULL
+);
+
+CREATE TABLE notes (
+    goal TEXT NOT NULL,
+    id BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, id)
+);
+
+-- `seq` is the end of the commit in which the moment happened.
+CREATE TABLE moments (
+    goal TEXT NOT NULL,
+    id BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, id)
+);
+
+-- Disposable: a build reads only its own.
+CREATE TABLE checkpoints (
+    goal TEXT NOT NULL,
+    build TEXT NOT NULL,
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, build, seq)
+);

@@ -1,0 +1,4 @@
+import init, { hydrate } from "./app.js";
+
+await init();
+hydrate();

@@ -1,0 +1,152 @@
+//! What the painter is given: plain buffers, which cross between two wasm modules as bytes.
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use glam::{Vec2, Vec3};
+
+use crate::{Colour, Palette};
+
+/// The most corners that a solid's outline has.
+const CORNERS: usize = 12;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Drawing {
+    pub(crate) solids: Vec<Solid>,
+    pub(crate) lines: Vec<Line>,
+    pub(crate) glyphs: Vec<Glyph>,
+}
+
+/// Each is sent to the painter only when it has changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Layer {
+    Solids,
+    Lines,
+    Glyphs,
+}
+
+impl Layer {
+    pub const ALL: [Self; 3] = [Self::Solids, Self::Lines, Self::Glyphs];
+}
+
+/// An outline extruded upwards.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Solid {
+    /// The middle of its underside.
+    pub base: Vec3,
+    pub height: f32,
+    /// The top's size, as a share of the underside's.
+    pub taper: f32,
+    pub finish: Finish,
+    corners: u32,
+    /// Anticlockwise, around `base`.
+    outline: [Vec2; CORNERS],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Finish {
+    pub top: Colour,
+    /// Sides run from `lit` to `shaded` as they turn from the light.
+    pub lit: Colour,
+    pub shaded: Colour,
+    pub edge: Colour,
+}
+
+impl Solid {
+    pub fn new(base: Vec3, outline: &[Vec2], height: f32, taper: f32, finish: Finish) -> Self {
+        let mut solid = Self { base, height, taper, finish, corners: outline.len() as u32, ..Self::zeroed() };
+        solid.outline[..outline.len()].copy_from_slice(outline);
+        solid
+    }
+
+    #[cfg(feature = "gpu")]
+    pub fn outline(&self) -> &[Vec2] {
+        &self.outline[..self.corners as usize]
+    }
+}
+
+/// A segment whose width is in CSS pixels, however the camera is scaled.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Line {
+    pub from: Vec3,
+    pub to: Vec3,
+    pub stroke: Stroke,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Stroke {
+    pub width_px: f32,
+    /// Zero for a solid line.
+    pub dash_px: f32,
+    pub colour: Colour,
+}
+
+impl Stroke {
+    pub fn solid(width_px: f32, colour: Colour) -> Self {
+        Self { width_px, dash_px: 0.0, colour }
+    }
+
+    pub fn along(self, points: &[Vec3]) -> impl Iterator<Item = Line> {
+        points.windows(2).map(move |ends| Line { from: ends[0], to: ends[1], stroke: self })
+    }
+
+    pub fn around(self, points: &[Vec3]) -> impl Iterator<Item = Line> {
+        let closing = points.last().zip(points.first()).map(|(&from, &to)| Line { from, to, stroke: self });
+        self.along(points).chain(closing)
+    }
+}
+
+/// A sign on one leg of a journey. The shader moves it, from the time alone.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Glyph {
+    pub from: Vec3,
+    pub to: Vec3,
+    pub start_s: f32,
+    /// Zero for a sign that appears at `from` at the start, and stays.
+    pub duration_s: f32,
+    /// The shares of the whole journey at which this leg begins and ends.
+    pub leg: [f32; 2],
+    pub sign: u32,
+    pub colour: Colour,
+}
+
+/// In the order of `shaders.wgsl`. Each has a shape of its own, so that colour is never alone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sign {
+    Triangle,
+    Diamond,
+    Square,
+    Dot,
+    Alarm,
+    Tick,
+    Cross,
+}
+
+impl Sign {
+    pub(crate) fn colour(self, palette: &Palette) -> Colour {
+        match self {
+            Self::Triangle | Self::Diamond | Self::Dot => palette.active,
+            Self::Square => palette.adopted,
+            Self::Alarm | Self::Cross => palette.problem,
+            Self::Tick => palette.accepted,
+        }
+    }
+}
+
+impl Drawing {
+    pub fn bytes(&self, layer: Layer) -> &[u8] {
+        match layer {
+            Layer::Solids => cast_slice(&self.solids),
+            Layer::Lines => cast_slice(&self.lines),
+            Layer::Glyphs => cast_slice(&self.glyphs),
+        }
+    }
+
+    /// When the last movement ends. After that, drawing again would change nothing.
+    pub fn still_after_s(&self) -> f32 {
+        self.glyphs.iter().map(|glyph| glyph.start_s + glyph.duration_s).fold(0.0, f32::max)
+    }
+}

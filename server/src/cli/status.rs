@@ -1,0 +1,135 @@
+//! A goal's facts as text.
+
+use atelier_api::{Block, ChangedLine, ConclusionRow, Document, Moment, Replica, Validity, wording};
+
+const RETURNED_SHOWN: usize = 6;
+
+#[derive(Default)]
+struct Text(Vec<String>);
+
+impl Text {
+    /// A heading with no lines is left out.
+    fn section(&mut self, heading: &str, lines: impl IntoIterator<Item = String>) {
+        let lines: Vec<String> =
+            lines.into_iter().map(|line| format!("  {}", line.replace('\n', "\n  "))).collect();
+        if !lines.is_empty() {
+            self.0.push(format!("{heading}\n{}", lines.join("\n")));
+        }
+    }
+}
+
+pub fn goal(rows: &Replica) -> String {
+    let mut text = summary(rows);
+    text.section("Needs you", rows.goal.needs.iter().map(|need| need.reason.clone()));
+    let owed = rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| {
+        let (assignee, requester) = (rows.name(task.assignee), rows.name(task.requester));
+        format!("task {}: {assignee} → {requester}: {} · {}", task.id, task.title, task.status)
+    });
+    text.section("Who owes what", owed);
+    let returned = rows.versions.iter().rev().take(RETURNED_SHOWN);
+    text.section(
+        "Returned",
+        returned.map(|v| format!("version {}: {} · {}", v.id, v.title, v.standing.label())),
+    );
+    text.0.join("\n\n")
+}
+
+/// The goal and its conclusion, without the work in hand.
+pub fn outcome(rows: &Replica) -> String {
+    summary(rows).0.join("\n\n")
+}
+
+fn summary(rows: &Replica) -> Text {
+    let goal = &rows.goal;
+    let mut text = Text::default();
+    let lab = goal.lab.iter().flat_map(|lab| {
+        let names = lab.parameters.iter().map(|label| label.name.as_str()).collect::<Vec<_>>().join(", ");
+        let spent = format!(
+            "{} of {} experiments, in a simulated lab. Varied: {names}.",
+            lab.budget.measured, lab.budget.experiments
+        );
+        [Some(spent), lab.disclosure.clone()]
+    });
+    text.section(&goal.title, [Some(goal.standing()), goal.reason.clone()].into_iter().chain(lab).flatten());
+    match &rows.conclusion {
+        None => text.section("Conclusion", ["Nothing has been adopted yet.".into()]),
+        Some(conclusion) => {
+            text.section(&format!("Conclusion v{}", conclusion.number), findings(conclusion));
+            text.section("What changed it", conclusion.story.iter().map(moment));
+            let earlier = conclusion.turning_point.iter().filter(|point| point.story != conclusion.story);
+            text.section("Turning point", earlier.flat_map(|point| &point.story).map(moment));
+        }
+    }
+    text
+}
+
+fn findings(conclusion: &ConclusionRow) -> impl Iterator<Item = String> {
+    let readings =
+        conclusion.best.as_ref().map(|best| format!(", from {}", wording::count(best.readings, "reading")));
+    let lines = conclusion.findings.iter().map(move |finding| {
+        let doubt = (finding.validity != Validity::Holds)
+            .then(|| format!(" No longer holds. {}.", finding.validity.label()));
+        let shared = (!finding.shares_source_with.is_empty())
+            .then(|| format!(" Shares a source with {}.", finding.shares_source_with.join(", ")));
+        format!(
+            "{}\n{}{}. {} accepted {}, and {} adopted it.{}{}",
+            finding.claim,
+            finding.authority.label(),
+            readings.as_deref().unwrap_or_default(),
+            finding.accepted_by,
+            finding.title,
+            finding.adopted_by,
+            doubt.unwrap_or_default(),
+            shared.unwrap_or_default(),
+        )
+    });
+    lines.chain(conclusion.summary.clone())
+}
+
+fn moment(moment: &Moment) -> String {
+    format!("{}. {}", moment.text, moment.detail)
+}
+
+pub fn version(Document { version, blocks, changes }: &Document, rows: &Replica) -> String {
+    let mut text = Text::default();
+    let facts = version
+        .facts(|member| rows.name(member).to_owned())
+        .map(|fact| format!("{:<12}{}", fact.name, fact.value));
+    text.section(&version.title, [version.summary.clone()].into_iter().chain(facts));
+    let objections = version.objections.iter().map(|objection| {
+        let state = objection
+            .withdrawal
+            .as_ref()
+            .map_or("open".into(), |w| format!("withdrawn by {}", rows.name(w.by)));
+        format!(
+            "objection {}: {}, to {} ({state}): {}",
+            objection.id,
+            rows.name(objection.by),
+            objection.against.title,
+            objection.reason
+        )
+    });
+    text.section("Objections", objections);
+    text.section(
+        "What changed",
+        changes.iter().map(|line| match line {
+            ChangedLine::Removed(line) => format!("- {line}"),
+            ChangedLine::Added(line) => format!("+ {line}"),
+            ChangedLine::Kept(line) => format!("  {line}"),
+        }),
+    );
+    text.section(
+        "Content",
+        blocks.iter().map(|block| match block {
+            Block::Paragraph(words) | Block::Code(words) | Block::Markdown { source: words, .. } => {
+                words.clone()
+            }
+            Block::Table { head, rows } => {
+                [head].into_iter().chain(rows).map(|row| row.join("\t")).collect::<Vec<_>>().join("\n")
+            }
+            Block::Quotation { words, source, .. } => format!("“{words}” ({source})"),
+            Block::Image { path, .. } | Block::Download { path, .. } => path.clone(),
+        }),
+    );
+    text.0.join("\n\n")
+}

@@ -1,0 +1,136 @@
+//! The folder that holds a workspace: private to its user, and locked to one process.
+
+use std::{
+    fs::{self, File, Permissions, TryLockError},
+    io::Write,
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+
+use crate::system;
+
+const LOCK: &str = "lock";
+const TOKEN: &str = "owner-token";
+const ADDRESS: &str = "server-url";
+
+pub struct DataFolder {
+    pub path: PathBuf,
+    _lock: File,
+}
+
+/// A server that is running on this machine, for this user.
+pub struct LocalServer {
+    pub url: String,
+    pub token: String,
+}
+
+impl DataFolder {
+    pub fn open(path: Option<PathBuf>) -> Result<Self> {
+        let path = path.map_or_else(default_path, Ok)?;
+        let prepare = || {
+            fs::create_dir_all(&path)?;
+            // Making a shared folder such as /tmp private would break it for everyone else.
+            if fs::metadata(&path)?.permissions().mode() & 0o1000 != 0 {
+                bail!("everyone shares it. Choose a folder inside it with --data");
+            }
+            fs::set_permissions(&path, Permissions::from_mode(0o700))?;
+            Ok((fs::canonicalize(&path)?, File::create(path.join(LOCK))?))
+        };
+        let (path, lock) =
+            prepare().with_context(|| format!("{} cannot be the data folder", path.display()))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!(
+                    "Another atelier is using {}. Stop it, or choose another folder with --data.",
+                    path.display()
+                )
+            }
+            locked => locked?,
+        }
+        // Whatever address is there belongs to a server that has gone.
+        fs::write(path.join(ADDRESS), "")?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    pub fn database_url(&self) -> String {
+        let file = self.path.join("atelier.db");
+        let file = percent_encoding::percent_encode(
+            file.as_os_str().as_encoded_bytes(),
+            percent_encoding::NON_ALPHANUMERIC,
+        );
+        format!("sqlite:{file}?mode=rwc")
+    }
+
+    /// Made on first use.
+    pub fn owner_token(&self) -> Result<String> {
+        if let Some(token) = read_line(&self.path.join(TOKEN)) {
+            return Ok(token);
+        }
+        let token = system::secret();
+        let mut file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(self.path.join(TOKEN))?;
+        writeln!(file, "{token}")?;
+        file.sync_all()?;
+        Ok(token)
+    }
+
+    /// Leaves word of the server, here and in the user's list of data folders, for the owner's commands.
+    pub fn announce(&self, url: &str) -> Result<()> {
+        fs::write(self.path.join(ADDRESS), url)?;
+        let listed = || {
+            let others = known_folders().into_iter().filter(|other| *other != self.path && is_locked(other));
+            let lines: Vec<_> =
+                others.chain([self.path.clone()]).map(|path| path.display().to_string()).collect();
+            let list = list_path()?;
+            fs::create_dir_all(list.parent().context("the list has no folder")?)?;
+            anyhow::Ok(fs::write(list, lines.join("\n"))?)
+        };
+        if let Err(error) = listed() {
+            tracing::warn!("other commands will need --data to find this server: {error:#}");
+        }
+        Ok(())
+    }
+}
+
+/// The server on `folder`, or else the running ones, newest first.
+pub fn local_servers(folder: Option<&Path>) -> Vec<LocalServer> {
+    let folders = folder.map_or_else(known_folders, |folder| vec![folder.into()]);
+    // Without the lock the port may be anyone's, and must not be sent the token.
+    let running = folders.into_iter().rev().filter(|folder| is_locked(folder));
+    running
+        .filter_map(|at| {
+            Some(LocalServer { url: read_line(&at.join(ADDRESS))?, token: read_line(&at.join(TOKEN))? })
+        })
+        .collect()
+}
+
+fn is_locked(folder: &Path) -> bool {
+    File::open(folder.join(LOCK))
+        .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn known_folders() -> Vec<PathBuf> {
+    let list = list_path().ok().and_then(|list| fs::read_to_string(list).ok());
+    list.unwrap_or_default().lines().map(PathBuf::from).collect()
+}
+
+fn read_line(file: &Path) -> Option<String> {
+    fs::read_to_string(file).ok().map(|text| text.trim().to_owned()).filter(|line| !line.is_empty())
+}
+
+fn default_path() -> Result<PathBuf> {
+    let user = etcetera::choose_base_strategy()
+        .context("There is no home folder. Choose a data folder with --data")?;
+    Ok(user.data_dir().join("atelier"))
+}
+
+fn list_path() -> Result<PathBuf> {
+    Ok(etcetera::choose_base_strategy()?.cache_dir().join("atelier/servers"))
+}

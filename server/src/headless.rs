@@ -1,0 +1,118 @@
+//! A whole campaign in one thread, unpaced, with no server.
+
+use std::{collections::HashMap, sync::Arc};
+
+use anyhow::{Result, anyhow};
+use atelier_api::{
+    Authority, Conditions, Content, Detector, Digest, Mark, Outcome, Phase, Purpose, Replica, RoundId,
+    VersionId,
+};
+use atelier_kernel::{Commit, Goal, Input, OWNER, Refusal};
+use atelier_lab::Truth;
+use atelier_members::{Shelf, Stumble};
+use serde::Serialize;
+
+use crate::{intake::Founding, step::Step, system};
+
+pub struct Headless {
+    pub goal: Goal,
+    pub truth: Option<Truth>,
+    bodies: HashMap<Digest, Arc<Content>>,
+    experiments: Vec<Experiment>,
+    objections: u32,
+}
+
+/// What `atelier run --json` prints. It holds no id or time, so the same seed gives the same bytes.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub phase: Phase,
+    pub outcome: Option<Outcome>,
+    pub reason: Option<String>,
+    pub rounds: u32,
+    pub objections: u32,
+    pub experiments: Vec<Experiment>,
+    pub conclusion: Option<atelier_api::Best>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Experiment {
+    pub round: RoundId,
+    pub purpose: Purpose,
+    pub conditions: Option<Conditions>,
+    pub detector: Detector,
+    /// As the detector reported it.
+    pub value: f64,
+    pub authority: Authority,
+}
+
+impl Headless {
+    pub fn start(Founding { charter, truth }: Founding) -> (Self, Commit) {
+        let (goal, commit) = Goal::create(system::goal_id(&system::secret()), charter, system::now());
+        let mut run = Self { goal, truth, bodies: HashMap::new(), experiments: vec![], objections: 0 };
+        run.keep(&commit);
+        (run, commit)
+    }
+
+    /// Takes the next step that is due. None when only a person could go on, or nobody.
+    pub fn advance(&mut self) -> Result<Option<Commit>> {
+        let Some(step) = self.truth.as_ref().and_then(|truth| Step::next(&self.goal, truth)) else {
+            return Ok(None);
+        };
+        let done =
+            step.perform(self).and_then(|input| self.execute(input).map_err(|refusal| refusal.to_string()));
+        let commit = done.or_else(|reason| match step.failure(reason.clone()) {
+            Some(failure) => Ok(self.execute(failure)?),
+            None => Err(anyhow!(reason)),
+        });
+        commit.map(Some)
+    }
+
+    pub fn execute(&mut self, input: Input) -> Result<Commit, Refusal> {
+        self.goal.execute(input, system::now()).inspect(|commit| self.keep(commit))
+    }
+
+    fn keep(&mut self, commit: &Commit) {
+        self.objections +=
+            commit.changes.moments.iter().filter(|moment| moment.mark == Mark::Objection).count() as u32;
+        for body in &commit.bodies {
+            self.bodies.insert(body.digest.clone(), body.content.clone());
+            let Content::Readings(run) = body.content.as_ref() else { continue };
+            self.experiments.extend(run.readings.iter().map(|reading| Experiment {
+                round: reading.round,
+                purpose: reading.purpose,
+                conditions: reading.conditions.clone(),
+                detector: reading.detector,
+                value: reading.value,
+                authority: reading.authority,
+            }));
+        }
+    }
+
+    pub fn measured(&self) -> usize {
+        self.experiments.len()
+    }
+
+    pub fn snapshot(&self) -> Replica {
+        self.goal.view(OWNER).snapshot()
+    }
+
+    pub fn report(&self) -> Report {
+        let Replica { goal, conclusion, .. } = self.snapshot();
+        Report {
+            phase: goal.phase,
+            outcome: goal.outcome,
+            reason: goal.reason,
+            rounds: goal.lab.and_then(|lab| lab.round).map_or(0, |round| round.0),
+            objections: self.objections,
+            experiments: self.experiments.clone(),
+            conclusion: conclusion.and_then(|conclusion| conclusion.best),
+        }
+    }
+}
+
+impl Shelf for Headless {
+    fn read(&self, version: VersionId) -> Result<Arc<Content>, Stumble> {
+        let body = self.goal.digest_of(version).ok().and_then(|digest| self.bodies.get(digest));
+        body.cloned().ok_or(Stumble::Missing("such version"))
+    }
+}

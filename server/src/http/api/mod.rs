@@ -1,0 +1,109 @@
+//! The public API. One registration gives a route and its OpenAPI entry.
+
+mod artifacts;
+mod goals;
+mod people;
+
+use std::sync::{Arc, OnceLock};
+
+use aide::{
+    axum::{
+        ApiRouter,
+        routing::{delete_with, get_with, post_with},
+    },
+    openapi::{OpenApi, SecurityScheme},
+    transform::TransformOperation,
+};
+use atelier_api::command::{self, Verb, VerbVisitor};
+use axum::{Json, Router, routing::get};
+
+use super::{Shared, stream};
+
+type Answer<T> = Result<Json<T>, super::problem::Refused>;
+
+fn says(summary: &'static str) -> impl FnOnce(TransformOperation) -> TransformOperation {
+    move |operation| operation.summary(summary)
+}
+
+pub fn routes() -> Router<Shared> {
+    let document = Arc::new(OnceLock::new());
+    let served = document.clone();
+    let router = ApiRouter::new()
+        .api_route("/healthz", get_with(async || "ok", says("Says that the server is up.")))
+        .route("/api/openapi.json", get(async move || Json(served.get().cloned())))
+        .api_route("/api/goals", get_with(goals::list, says("Lists your goals.")))
+        .api_route(
+            "/api/goals",
+            post_with(goals::create, says("Creates a goal and starts it. For the owner.")),
+        )
+        .api_route(
+            "/api/overview",
+            get_with(goals::overview, says("Lists your goals and what waits for you.")),
+        )
+        .api_route("/api/stream", get_with(stream::overview, says("Streams `overview` events, each whole.")))
+        .api_route("/api/goals/{id}", get_with(goals::snapshot, says("Reads a goal's snapshot.")))
+        .api_route(
+            "/api/goals/{id}/stream",
+            get_with(stream::goal, says("Streams `snapshot` and `frame` events.")),
+        )
+        .api_route(
+            "/api/goals/{id}/again",
+            post_with(goals::again, says("Creates a goal like this one. For the owner.")),
+        )
+        .api_route("/api/goals/{id}/notes", get_with(goals::notes, says("Pages through the notes.")))
+        .api_route(
+            "/api/goals/{id}/notes",
+            post_with(goals::command::<command::Note>, says(command::Note::SUMMARY)),
+        )
+        .api_route("/api/goals/{id}/moments", get_with(goals::moments, says("Pages through the timeline.")))
+        .api_route(
+            "/api/goals/{id}/moments/{moment}",
+            get_with(goals::replay, says("Reads the snapshot as it was then.")),
+        )
+        .api_route("/api/goals/{id}/tasks/{task}", get_with(goals::task, says("Reads any task.")))
+        .api_route(
+            "/api/goals/{id}/versions/{version}",
+            get_with(artifacts::document, says("Reads any version, laid out.")),
+        )
+        .api_route(
+            "/api/goals/{id}/versions/{version}/content",
+            get_with(artifacts::content, says("Reads the bytes that a version's digest names.")),
+        )
+        .api_route(
+            "/api/goals/{id}/versions/{version}/file",
+            get_with(artifacts::file, says("Downloads an attached file.")),
+        )
+        .api_route(
+            "/api/goals/{id}/invitations",
+            post_with(people::invite, says("Invites a person. For the owner.")),
+        )
+        .api_route(
+            "/api/sign-ins",
+            delete_with(people::sign_out_all, says("Signs every browser out. For the owner.")),
+        );
+    let mut verbs = VerbRoutes(router);
+    command::visit_verbs(&mut verbs);
+
+    let mut api = OpenApi::default();
+    let token = SecurityScheme::Http {
+        scheme: "bearer".into(),
+        bearer_format: None,
+        description: None,
+        extensions: Default::default(),
+    };
+    let router = verbs.0.finish_api_with(&mut api, |api| {
+        api.title("Atelier").version(env!("CARGO_PKG_VERSION")).security_scheme("token", token)
+    });
+    document.get_or_init(|| api);
+    router
+}
+
+struct VerbRoutes(ApiRouter<Shared>);
+
+impl VerbVisitor for VerbRoutes {
+    fn visit<V: Verb>(&mut self) {
+        let route = post_with(goals::command::<V>, |operation| operation.id(V::NAME).summary(V::SUMMARY));
+        self.0 = std::mem::replace(&mut self.0, ApiRouter::new())
+            .api_route(&format!("/api/goals/{{id}}/commands/{}", V::NAME), route);
+    }
+}

@@ -1,0 +1,118 @@
+//! Extractors whose refusals are problems, and whose types feed the OpenAPI document.
+
+use aide::{
+    OperationInput,
+    generate::GenContext,
+    openapi::Operation,
+    operation::{ParamLocation, add_parameters, parameters_from_schema},
+};
+use atelier_api::MemberId;
+use atelier_kernel::digest;
+use axum::{
+    body::Bytes,
+    extract::{FromRequest, FromRequestParts, Request},
+    http::{StatusCode, request::Parts},
+};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::{BODY_BYTES, problem::Refused};
+use crate::{intake, store::KeyedRequest};
+
+macro_rules! url_parts {
+    ($($name:ident),*) => {$(
+        pub struct $name<T>(pub T);
+
+        impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for $name<T> {
+            type Rejection = Refused;
+
+            async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Refused> {
+                match axum::extract::$name::from_request_parts(parts, state).await {
+                    Ok(found) => Ok(Self(found.0)),
+                    Err(error) => Err(Refused::new(error.status(), "bad-url", error.body_text(), "See /api/openapi.json.")),
+                }
+            }
+        }
+
+        impl<T: JsonSchema> OperationInput for $name<T> {
+            fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+                axum::extract::$name::<T>::operation_input(context, operation);
+            }
+        }
+    )*};
+}
+
+url_parts!(Path, Query);
+
+/// A write: its JSON body, and its idempotency key if it has one.
+pub struct Write<T> {
+    pub body: T,
+    key: Option<Vec<u8>>,
+    /// The path and the body's JSON in a canonical form.
+    request: String,
+}
+
+impl<T> Write<T> {
+    /// Each member has keys of their own.
+    pub fn keyed(&self, member: MemberId) -> Option<KeyedRequest> {
+        let key = [format!("{member}/").as_bytes(), self.key.as_ref()?].concat();
+        Some(KeyedRequest { key: digest(&key), request: digest(self.request.as_bytes()) })
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Write<T> {
+    type Rejection = Refused;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refused> {
+        let key = request
+            .headers()
+            .get("idempotency-key")
+            .filter(|key| !key.is_empty())
+            .map(|key| key.as_bytes().to_vec());
+        let path = request.uri().path().to_owned();
+        let bytes = Bytes::from_request(request, state).await.map_err(|error| {
+            let remedy = format!("Send the whole body, of at most {} MB.", BODY_BYTES >> 20);
+            Refused::new(error.status(), "bad-body", error.body_text(), remedy)
+        })?;
+        let json: serde_json::Value = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes })
+            .map_err(|error| {
+            Refused::new(
+                StatusCode::BAD_REQUEST,
+                "bad-json",
+                format!("The body is not JSON: {error}."),
+                "Send JSON in UTF-8.",
+            )
+        })?;
+        let body = serde_path_to_error::deserialize(&json).map_err(|error| {
+            let message = error.inner().to_string();
+            let remedy =
+                intake::remedy_for(&message).unwrap_or("See /api/openapi.json for this body.".into());
+            let place = if error.path().iter().len() == 0 {
+                "The body".into()
+            } else {
+                format!("`{}`", error.path())
+            };
+            let detail = format!("{place}: {}.", atelier_api::wording::excerpt(&message, 500));
+            Refused::new(StatusCode::UNPROCESSABLE_ENTITY, "bad-body", detail, remedy)
+        })?;
+        let request = if key.is_some() { format!("{path} {json}") } else { path };
+        Ok(Self { body, key, request })
+    }
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "only its schema is used")]
+struct WriteHeaders {
+    /// The same key and body gives the first receipt again. The same key with another body is refused.
+    #[serde(rename = "Idempotency-Key")]
+    key: Option<String>,
+}
+
+impl<T: JsonSchema> OperationInput for Write<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        axum::Json::<T>::operation_input(context, operation);
+        let schema = context.schema.subschema_for::<WriteHeaders>();
+        let headers = parameters_from_schema(context, schema, ParamLocation::Header);
+        add_parameters(context, operation, headers);
+    }
+}

@@ -1,0 +1,48 @@
+//! The HTTP server: the public API, the pages and their assets.
+
+mod api;
+mod assets;
+mod caller;
+mod extract;
+mod guard;
+mod pages;
+mod problem;
+mod stream;
+
+use std::sync::Arc;
+
+use axum::{Router, extract::DefaultBodyLimit, middleware};
+use tokio_util::sync::CancellationToken;
+use tower_http::{
+    CompressionLevel,
+    compression::{CompressionLayer, DefaultPredicate, Predicate},
+};
+
+use crate::hub::{Hub, SignIns};
+
+/// Room for the largest table or attachment, once it is escaped or encoded in JSON.
+const BODY_BYTES: usize = 24 << 20;
+
+pub struct Server {
+    pub hub: Hub,
+    pub sign_ins: SignIns,
+    pub owner_token: String,
+    /// Ends the open streams, which would otherwise block a shutdown.
+    pub stopping: CancellationToken,
+}
+
+type Shared = Arc<Server>;
+
+pub fn router(server: Server) -> Router {
+    let compression = CompressionLayer::new().quality(CompressionLevel::Precise(4));
+    let worth_it = DefaultPredicate::new().and(tower_http::compression::predicate::SizeAbove::new(2_048));
+    api::routes()
+        .merge(pages::routes())
+        .fallback(pages::not_found)
+        .method_not_allowed_fallback(problem::wrong_method)
+        .layer(compression.compress_when(worth_it))
+        .merge(assets::routes())
+        .layer(DefaultBodyLimit::max(BODY_BYTES))
+        .layer(middleware::from_fn(guard::guard))
+        .with_state(Arc::new(server))
+}

@@ -1,0 +1,199 @@
+//! Pages, rendered on the server from the same rows that the API gives.
+
+use std::sync::Arc;
+
+use atelier_api::{GoalId, Heartbeat, MemberId};
+use atelier_app::{Address, Boot, Page, Shell};
+use atelier_kernel::{
+    Input, digest,
+    workspace::{self, Identity},
+};
+use axum::{
+    Router,
+    extract::{Path, Request, State},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
+    response::{IntoResponse, Redirect, Response},
+    routing::{get, post},
+};
+use leptos::prelude::*;
+
+use super::{Server, Shared, assets, caller::Caller, problem::Refused};
+use crate::{hub::Failure, system};
+
+pub fn routes() -> Router<Shared> {
+    // It fails only if it has been done already.
+    let _ = any_spawner::Executor::init_tokio();
+    Router::new()
+        .route("/", get(home))
+        .route("/goals/new", get(new_goal))
+        .route("/goals/{id}", get(goal))
+        .route("/goals/{id}/join/{token}", get(invitation).post(join))
+        .route("/sign-out", post(sign_out))
+}
+
+async fn home(State(server): State<Shared>, request: Request) -> Response {
+    let query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    if let Some((_, token)) = query.into_owned().find(|(key, _)| key == "token") {
+        if !server.is_owner_token(&token) {
+            return render(Ok(Page::SignedOut { wrong_link: true }), 0, request).await;
+        }
+        return sign_in(&server).await.map_err(Refused::from).into_response();
+    }
+    signed_in(&server, None, request, async |caller: Caller| {
+        let yours = caller.identity == Identity::Owner;
+        Ok(Page::Home { overview: server.hub.overview(&caller.identity).await?, yours })
+    })
+    .await
+}
+
+/// A workspace with one goal opens on it, so that a newcomer's first sight is the team at work.
+async fn sign_in(server: &Server) -> Result<Response, Failure> {
+    let secret = server.sign_ins.sign_in(Identity::Owner).await?;
+    let to = match server.hub.summaries(&Identity::Owner).await?.as_slice() {
+        [only] => format!("/goals/{}", only.id),
+        _ => "/".into(),
+    };
+    Ok((server.set_cookie(Some(&secret)), Redirect::to(&to)).into_response())
+}
+
+async fn sign_out(State(server): State<Shared>, headers: HeaderMap) -> Result<Response, Refused> {
+    if let Some(secret) = server.caller(&headers).and_then(|caller| caller.sign_in) {
+        server.sign_ins.record(workspace::Event::SignedOut { secret }).await?;
+    }
+    Ok((server.set_cookie(None), Redirect::to("/")).into_response())
+}
+
+async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
+    signed_in(&server, None, request, async |caller: Caller| caller.owner_only().map(|()| Page::NewGoal))
+        .await
+}
+
+async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
+    let address = Address::parse(request.uri().query().unwrap_or_default());
+    signed_in(&server, Some(&id), request, async |caller: Caller| {
+        let seat = caller.seat(&server, id.clone()).await?;
+        let snapshot = Box::new(seat.goal.read(|goal| goal.view(seat.member).snapshot()).await?);
+        let past = match address.at {
+            Some(moment) => {
+                Some(Box::new(seat.goal.as_it_was(moment).await?.view(seat.member).historical().snapshot()))
+            }
+            None => None,
+        };
+        Ok(Page::Goal { snapshot, past, address })
+    })
+    .await
+}
+
+/// Opening the link uses nothing up, since chat programs open links to preview them.
+async fn invitation(
+    State(server): State<Shared>,
+    Path((id, token)): Path<(GoalId, String)>,
+    request: Request,
+) -> Response {
+    let caller = server.caller(request.headers());
+    let page = async {
+        may_join(caller.as_ref(), &id)?;
+        let goal = server.hub.goal(&id).await?;
+        let page = goal.read(|goal| {
+            let invite = goal.invitation(&digest(token.as_bytes()), system::now())?.clone();
+            Ok::<_, Refused>(Page::Join { title: goal.charter().title.clone(), invite })
+        });
+        page.await?
+    };
+    render(page.await, 0, request).await
+}
+
+async fn join(
+    State(server): State<Shared>,
+    Path((id, token)): Path<(GoalId, String)>,
+    request: Request,
+) -> Response {
+    let caller = server.caller(request.headers());
+    let joined = async {
+        let mut seats = may_join(caller.as_ref(), &id)?;
+        let receipt =
+            server.hub.goal(&id).await?.submit(Input::Join { token: digest(token.as_bytes()) }, None).await?;
+        seats.extend(receipt.id.map(|member| (id.clone(), MemberId(member))));
+        Ok(server.sign_ins.sign_in(Identity::Guest(seats)).await?)
+    };
+    match joined.await {
+        Ok(secret) => {
+            (server.set_cookie(Some(&secret)), Redirect::to(&format!("/goals/{id}"))).into_response()
+        }
+        Err(refused) => render(Err(refused), 0, request).await,
+    }
+}
+
+/// The goals that the browser already belongs to. One browser is never two members of one goal.
+fn may_join(
+    caller: Option<&Caller>,
+    id: &GoalId,
+) -> Result<std::collections::BTreeMap<GoalId, MemberId>, Refused> {
+    match caller.map(|caller| &caller.identity) {
+        None => Ok(Default::default()),
+        Some(Identity::Guest(seats)) if !seats.contains_key(id) => Ok(seats.clone()),
+        Some(_) => Err(Refused::new(
+            StatusCode::CONFLICT,
+            "already-a-member",
+            "This browser is already signed in as a member of that goal.",
+            "Send the link to the person that it is for.",
+        )),
+    }
+}
+
+pub async fn not_found(request: Request) -> Response {
+    if request.uri().path().starts_with("/api/") || request.method() != "GET" {
+        return Refused::new(
+            StatusCode::NOT_FOUND,
+            "no-such-route",
+            "There is no such route.",
+            "See /api/openapi.json.",
+        )
+        .into_response();
+    }
+    let refused =
+        Refused::new(StatusCode::NOT_FOUND, "no-such-page", "There is no such page.", "Check the address.");
+    render(Err(refused), 0, request).await
+}
+
+async fn signed_in<F>(
+    server: &Server,
+    here: Option<&GoalId>,
+    request: Request,
+    page: impl FnOnce(Caller) -> F,
+) -> Response
+where
+    F: Future<Output = Result<Page, Refused>>,
+{
+    let Some(caller) = server.caller(request.headers()) else {
+        return render(Ok(Page::SignedOut { wrong_link: false }), 0, request).await;
+    };
+    let needs_elsewhere = server.hub.needs_elsewhere(&caller.identity, here).await.unwrap_or_default();
+    render(page(caller).await, needs_elsewhere, request).await
+}
+
+async fn render(page: Result<Page, Refused>, needs_elsewhere: u32, request: Request) -> Response {
+    let (status, page) = match page {
+        Ok(page @ Page::SignedOut { .. }) => (StatusCode::UNAUTHORIZED, page),
+        Ok(page) => (StatusCode::OK, page),
+        Err(refused) => {
+            (refused.status(), Page::Refused { detail: refused.0.detail, remedy: refused.0.remedy })
+        }
+    };
+    let boot = Arc::new(Boot { page, heartbeat: Heartbeat { now: system::now(), needs_elsewhere } });
+    let shell = move || {
+        let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
+        let policy = format!(
+            "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self'; \
+             style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; form-action 'self'; \
+             base-uri 'none'; frame-ancestors 'none'"
+        );
+        if let (Some(options), Ok(policy)) =
+            (use_context::<leptos_axum::ResponseOptions>(), HeaderValue::try_from(policy))
+        {
+            options.insert_header(header::CONTENT_SECURITY_POLICY, policy);
+        }
+        view! { <Shell boot=boot.clone() assets=assets::FOLDER /> }
+    };
+    (status, leptos_axum::render_app_async(shell)(request).await).into_response()
+}

@@ -1,0 +1,126 @@
+//! Server-sent events: one goal's frames, or the overview of all.
+
+use std::{convert::Infallible, time::Duration};
+
+use atelier_api::{Gap, GoalId, Heartbeat};
+use axum::{
+    extract::State,
+    http::HeaderMap,
+    response::{IntoResponse, Response, Sse, sse::Event},
+};
+use futures::{StreamExt, future::OptionFuture, stream};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::{broadcast::error::RecvError, mpsc};
+
+use super::{
+    Shared,
+    caller::{Caller, Seat},
+    extract::Query,
+    problem::Refused,
+};
+use crate::{
+    hub::{Message, Resume, Subscription},
+    system,
+};
+
+/// How often the overview is read for changes.
+const OVERVIEW_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize, JsonSchema)]
+pub struct After {
+    /// The cursor to resume from. `Last-Event-ID` wins over it. With neither, a snapshot comes first.
+    after: Option<String>,
+}
+
+pub async fn goal(
+    State(server): State<Shared>,
+    seat: Seat,
+    Query(query): Query<After>,
+    headers: HeaderMap,
+) -> Result<Response, Refused> {
+    let header = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()).into_owned());
+    let resume = match header.or(query.after).map(|cursor| cursor.parse()) {
+        Some(Ok(cursor)) => Resume::After(cursor),
+        unusable => Resume::Afresh(unusable.map(|_| Gap::Foreign)),
+    };
+    let Seat { caller, id, member, goal } = seat;
+    let mut subscription = goal.subscribe(member, resume).await?;
+    Ok(respond(server, caller, Some(id), move |out| async move {
+        loop {
+            let Subscription { first, mut frames } = subscription;
+            if let Some(first) = first {
+                out.send(first).await.ok()?;
+            }
+            loop {
+                match frames.recv().await {
+                    Ok(frame) => out.send(frame).await.ok()?,
+                    Err(RecvError::Lagged(_)) => break,
+                    // The goal was dropped from memory. The client reconnects with its cursor.
+                    Err(RecvError::Closed) => return None,
+                }
+            }
+            subscription = goal.subscribe(member, Resume::Afresh(Some(Gap::Overflow))).await.ok()?;
+        }
+    }))
+}
+
+pub async fn overview(State(server): State<Shared>, caller: Caller) -> Result<Response, Refused> {
+    let who = caller.identity.clone();
+    Ok(respond(server.clone(), caller, None, move |out| async move {
+        let mut last = None;
+        loop {
+            let overview = server.hub.overview(&who).await.ok()?;
+            if last.as_ref() != Some(&overview) {
+                out.send(Message::new("overview", &overview)).await.ok()?;
+                last = Some(overview);
+            }
+            tokio::time::sleep(OVERVIEW_INTERVAL).await;
+        }
+    }))
+}
+
+/// Runs `pump` beside a heartbeat until the client, its sign-in or the server goes. It has a task
+/// of its own, so that a client that stops reading can never be left holding a goal's lock.
+fn respond<F>(
+    server: Shared,
+    caller: Caller,
+    here: Option<GoalId>,
+    pump: impl FnOnce(mpsc::Sender<Message>) -> F,
+) -> Response
+where
+    F: Future<Output = Option<()>> + Send + 'static,
+{
+    let (out, mut messages) = mpsc::channel(1);
+    let pump = pump(out.clone());
+    tokio::spawn(async move {
+        let heartbeats = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(Heartbeat::INTERVAL_MS)).await;
+                let needs_elsewhere =
+                    server.hub.needs_elsewhere(&caller.identity, here.as_ref()).await.unwrap_or_default();
+                let _ = out
+                    .send(Message::new("heartbeat", &Heartbeat { now: system::now(), needs_elsewhere }))
+                    .await;
+            }
+        };
+        let revoked = tokio::select! {
+            biased;
+            Some(()) = OptionFuture::from(caller.sign_in.as_ref().map(|secret| server.sign_ins.revoked(secret))) => true,
+            () = server.stopping.cancelled() => false,
+            () = out.closed() => false,
+            _ = pump => false,
+            _ = heartbeats => false,
+        };
+        if revoked {
+            let _ = out.send(Message::new("revoked", &())).await;
+        }
+    });
+    let events =
+        stream::poll_fn(move |context| messages.poll_recv(context)).map(|Message { name, cursor, data }| {
+            cursor.into_iter().fold(Event::default().event(name).data(&*data), Event::id)
+        });
+    // The comment gets the headers to the client at once, even when there is nothing to say.
+    let events = stream::once(async { Event::default().comment("open") }).chain(events);
+    ([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>))).into_response()
+}

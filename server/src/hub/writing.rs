@@ -1,0 +1,138 @@
+//! Commands. Those that wait together are decided in order and stored in one append.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, PoisonError},
+};
+
+use atelier_api::{Command, Content, MemberId, Receipt, command::Done};
+use atelier_kernel::{Changes, Input, limits};
+use tokio::sync::oneshot;
+
+use super::{Failure, LiveGoal, live_goal::Loaded};
+use crate::{
+    store::{Append, KeyedRequest, StoreError},
+    system,
+};
+
+const QUEUE: usize = 4_096;
+
+/// How often to catch up and decide again when another writer got in first.
+const ATTEMPTS: usize = 5;
+
+type Outcome = Result<Receipt, Failure>;
+
+pub(super) struct Pending {
+    input: Input,
+    keyed: Option<KeyedRequest>,
+    reply: oneshot::Sender<Outcome>,
+}
+
+impl LiveGoal {
+    /// A member's command, with the attachments that the kernel needs in order to check it.
+    pub async fn command(
+        self: &Arc<Self>,
+        by: MemberId,
+        command: Command,
+        keyed: Option<KeyedRequest>,
+    ) -> Outcome {
+        let mut quoted = BTreeMap::new();
+        if let Command::Done(Done { content: Content::Finding(finding), .. }) = &command {
+            for version in finding.attachments().take(limits::REFERENCES) {
+                quoted.insert(version, self.content(version).await?);
+            }
+        }
+        self.submit(Input::Command { by, command, quoted }, keyed).await
+    }
+
+    /// Answers once the input's events are durable.
+    pub async fn submit(self: &Arc<Self>, input: Input, keyed: Option<KeyedRequest>) -> Outcome {
+        let (reply, outcome) = oneshot::channel();
+        {
+            let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+            if queue.len() >= QUEUE {
+                return Err(Failure::Busy);
+            }
+            queue.push(Pending { input, keyed, reply });
+            if queue.len() == 1 {
+                // A task of its own, so that a client that hangs up cannot abandon a write halfway.
+                tokio::spawn(self.clone().drain());
+            }
+        }
+        let lost = || Failure::Unconfirmed(StoreError::Failed("the goal's writer stopped".into()));
+        outcome.await.map_err(|_| lost())?
+    }
+
+    async fn drain(self: Arc<Self>) {
+        let mut state = self.state.lock().await;
+        let batch = std::mem::take(&mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner));
+        // The state is out of its place until the write is durable, so no failure can leave it ahead of the log.
+        let mut written = self.write(state.take(), &batch).await;
+        for _ in 1..ATTEMPTS {
+            if matches!(written, Err(Failure::Unconfirmed(StoreError::Stale))) {
+                written = self.write(None, &batch).await;
+            }
+        }
+        let outcomes = match written {
+            Ok((loaded, outcomes)) => {
+                if loaded.goal.due().is_some() {
+                    self.drive();
+                }
+                *state = Some(loaded);
+                outcomes
+            }
+            Err(failure) => {
+                tracing::error!(goal = %self.id, "{failure}");
+                self.drive();
+                vec![Err(failure); batch.len()]
+            }
+        };
+        drop(state);
+        self.changed.notify_one();
+        for (pending, outcome) in batch.into_iter().zip(outcomes) {
+            let _ = pending.reply.send(outcome);
+        }
+    }
+
+    async fn write(
+        &self,
+        loaded: Option<Loaded>,
+        batch: &[Pending],
+    ) -> Result<(Loaded, Vec<Outcome>), Failure> {
+        let mut loaded = match loaded {
+            Some(loaded) => loaded,
+            None => self.load().await?,
+        };
+        let from = loaded.goal.seq();
+        let (mut append, mut changes, mut outcomes) = (Append::to(&self.id), Changes::default(), vec![]);
+        let mut receipts = HashMap::new();
+        for Pending { input, keyed, .. } in batch {
+            if let Some(KeyedRequest { key, request }) = keyed {
+                let earlier = match receipts.get(key).cloned() {
+                    None => self.store.receipt(&self.id, key).await?,
+                    in_this_batch => in_this_batch,
+                };
+                if let Some((first, receipt)) = earlier {
+                    outcomes.push(if first == *request { Ok(receipt) } else { Err(Failure::KeyReused) });
+                    continue;
+                }
+            }
+            outcomes.push(loaded.goal.execute(input.clone(), system::now()).map_err(Failure::from).map(
+                |commit| {
+                    let receipt = commit.receipt.clone();
+                    receipts.extend(keyed.clone().map(|keyed| (keyed.key, (keyed.request, receipt.clone()))));
+                    changes.rows.extend(&commit.changes.rows);
+                    changes.moments.extend_from_slice(&commit.changes.moments);
+                    append.commit(commit, keyed.as_ref());
+                    receipt
+                },
+            ));
+        }
+        if !append.is_empty() {
+            loaded.next_checkpoint = append.close(&loaded.goal, loaded.next_checkpoint);
+            self.store.append(append).await.map_err(Failure::Unconfirmed)?;
+            loaded.feeds.publish(&loaded.goal, from, changes);
+        }
+        Ok((loaded, outcomes))
+    }
+}

@@ -1,0 +1,142 @@
+//! The rows that one append writes.
+
+use atelier_api::{Digest, GoalId, WallTime};
+use atelier_kernel::{Commit, EVENT_FORMAT, Goal, OWNER, workspace};
+use atelier_lab::Truth;
+use serde::Serialize;
+
+use super::read::{BUILD, WORKSPACE_LOG};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Table {
+    Events,
+    Artifacts,
+    Truths,
+    Receipts,
+    Goals,
+    Notes,
+    Moments,
+    Checkpoints,
+}
+
+impl Table {
+    /// The table's name, and what to do about a row that is already there.
+    pub fn sql(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Events => ("events", "ON CONFLICT DO NOTHING"),
+            Self::Artifacts => ("artifacts", "ON CONFLICT DO NOTHING"),
+            Self::Truths => ("truths", ""),
+            Self::Receipts => ("receipts", ""),
+            Self::Goals => (
+                "goals",
+                "ON CONFLICT (id) DO UPDATE SET due = excluded.due, needs = excluded.needs, summary = excluded.summary",
+            ),
+            Self::Notes => ("notes", ""),
+            Self::Moments => ("moments", ""),
+            Self::Checkpoints => ("checkpoints", "ON CONFLICT DO NOTHING"),
+        }
+    }
+}
+
+pub(super) enum Cell {
+    Text(String),
+    Number(i64),
+    Bytes(Vec<u8>),
+}
+
+fn text(text: impl ToString) -> Cell {
+    Cell::Text(text.to_string())
+}
+
+fn number(number: impl Into<u64>) -> Cell {
+    Cell::Number(number.into() as i64)
+}
+
+fn json(value: &impl Serialize) -> Cell {
+    Cell::Text(to_json(value))
+}
+
+fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have string keys, and so always serialise")
+}
+
+/// An idempotency key, and the request that it was first used for.
+#[derive(Clone, Debug)]
+pub struct KeyedRequest {
+    pub key: Digest,
+    pub request: Digest,
+}
+
+/// Consecutive events of one log, and what is derived from them. It is written whole or not at all.
+pub struct Append {
+    log: String,
+    /// The first is an event.
+    pub(super) rows: Vec<(Table, Vec<Cell>)>,
+}
+
+impl Append {
+    pub fn to(goal: &GoalId) -> Self {
+        Self { log: goal.0.clone(), rows: vec![] }
+    }
+
+    pub fn to_workspace(seq: u64, at: WallTime, event: &workspace::Event) -> Self {
+        let mut append = Self { log: WORKSPACE_LOG.into(), rows: vec![] };
+        append.event(seq, at, format!("workspace.{}", <&str>::from(event)), event);
+        append
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn commit(&mut self, commit: Commit, keyed: Option<&KeyedRequest>) {
+        for (seq, event) in (commit.follows() + 1..).zip(&commit.events) {
+            self.event(seq, commit.at, event.kind(), event);
+        }
+        for body in commit.bodies {
+            self.rows.push((Table::Artifacts, vec![Cell::Text(body.digest.0), Cell::Bytes(body.bytes)]));
+        }
+        for note in &commit.changes.notes {
+            self.row(Table::Notes, [number(note.id.0), json(note)]);
+        }
+        for moment in &commit.changes.moments {
+            self.row(Table::Moments, [number(moment.id.0), number(commit.receipt.seq), json(moment)]);
+        }
+        if let Some(KeyedRequest { key, request }) = keyed {
+            self.row(Table::Receipts, [text(&key.0), text(&request.0), json(&commit.receipt)]);
+        }
+    }
+
+    pub fn truth(&mut self, truth: Option<&Truth>) {
+        if let Some(truth) = truth {
+            self.row(Table::Truths, [json(truth)]);
+        }
+    }
+
+    /// Ends the append with the goal's index row, and with a checkpoint if one is due. Gives the
+    /// sequence number at which the next one is.
+    pub fn close(&mut self, goal: &Goal, checkpoint_at: u64) -> u64 {
+        let view = goal.view(OWNER);
+        let summary = view.summary();
+        let (due, needs) = (goal.due().is_some(), view.needs().len() as u64);
+        self.row(Table::Goals, [number(summary.created.0), number(due), number(needs), json(&summary)]);
+        if goal.seq() < checkpoint_at {
+            return checkpoint_at;
+        }
+        let state = to_json(goal);
+        let next = super::Checkpoint::next_after(goal.seq(), state.len());
+        self.row(Table::Checkpoints, [text(BUILD), number(goal.seq()), Cell::Text(state)]);
+        next
+    }
+
+    fn event(&mut self, seq: u64, at: WallTime, kind: String, event: &impl Serialize) {
+        self.row(
+            Table::Events,
+            [number(seq), number(at.0), Cell::Text(kind), number(EVENT_FORMAT), json(event)],
+        );
+    }
+
+    fn row(&mut self, table: Table, cells: impl IntoIterator<Item = Cell>) {
+        self.rows.push((table, [text(&self.log)].into_iter().chain(cells).collect()));
+    }
+}

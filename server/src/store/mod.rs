@@ -1,0 +1,87 @@
+//! The logs and the tables derived from them. The same SQL runs on SQLite and PostgreSQL.
+
+mod append;
+mod read;
+mod writer;
+
+pub use append::{Append, KeyedRequest};
+pub use read::{Checkpoint, WORKSPACE_LOG};
+use sqlx::{
+    AnyPool, SqlSafeStr,
+    any::AnyPoolOptions,
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
+};
+use tokio::sync::{mpsc, oneshot};
+
+const MIGRATIONS: [(&str, &str); 1] = [("logs", include_str!("../../../migrations/0001_logs.sql"))];
+
+const SQLITE_SETTINGS: &str =
+    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+
+const READERS: u32 = 4;
+
+#[derive(Clone)]
+pub struct Store {
+    readers: AnyPool,
+    writer: mpsc::Sender<writer::Job>,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("another writer has added to the log")]
+    Stale,
+    #[error("the data was written by a newer Atelier; upgrade to open it")]
+    Newer,
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Failed(format!("a stored record is damaged: {error}"))
+    }
+}
+
+impl Store {
+    /// Connects, and creates or migrates the tables.
+    pub async fn open(url: &str) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        let sqlite = url.starts_with("sqlite:");
+        let pool = |connections| {
+            let options = AnyPoolOptions::new().max_connections(connections).test_before_acquire(!sqlite);
+            options.after_connect(move |connection, _| {
+                Box::pin(async move {
+                    if sqlite {
+                        sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await?;
+                    }
+                    Ok(())
+                })
+            })
+        };
+        let writing = pool(1).connect(url).await?;
+        let migration = |(version, (name, sql)): (i64, (&'static str, &'static str))| {
+            Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
+        };
+        let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+        migrator.run(&writing).await.map_err(|error| match error {
+            MigrateError::VersionMissing(_) => StoreError::Newer,
+            error => StoreError::Failed(error.to_string()),
+        })?;
+        let begin = if sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        Ok(Self { readers: pool(READERS).connect_lazy(url)?, writer: writer::spawn(writing, begin) })
+    }
+
+    /// Returns once the append is durable.
+    pub async fn append(&self, append: Append) -> Result<(), StoreError> {
+        let stopped = || StoreError::Failed("the writer has stopped".into());
+        let (reply, written) = oneshot::channel();
+        self.writer.send((append, reply)).await.map_err(|_| stopped())?;
+        written.await.map_err(|_| stopped())?
+    }
+}

@@ -1,0 +1,169 @@
+//! Every query. Reading writes nothing.
+
+use atelier_api::{Digest, GoalId, GoalSummary, Moment, MomentId, NoteId, Receipt, WallTime};
+use atelier_kernel::{EVENT_FORMAT, Goal, Note};
+use atelier_lab::Truth;
+use futures::TryStreamExt;
+use serde::de::DeserializeOwned;
+
+use super::{Store, StoreError};
+
+pub const WORKSPACE_LOG: &str = "workspace";
+
+/// A checkpoint holds one build's state, which another may lay out or derive differently.
+pub(super) const BUILD: &str = env!("CARGO_PKG_VERSION");
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+pub struct Checkpoint {
+    pub goal: Goal,
+    /// The sequence number at which to take another.
+    pub next: u64,
+}
+
+impl Checkpoint {
+    pub fn blank(id: &GoalId) -> Self {
+        Self { goal: Goal::blank(id.clone()), next: Self::next_after(0, 0) }
+    }
+
+    /// Larger states are saved less often, so that checkpoints grow in step with the log.
+    pub(super) fn next_after(seq: u64, bytes: usize) -> u64 {
+        seq + (bytes as u64 / 1_000).max(1_000)
+    }
+}
+
+impl Store {
+    /// Passes the events after `after`, up to `through`, to `apply`.
+    pub async fn replay<E: DeserializeOwned>(
+        &self,
+        log: &str,
+        (after, through): (u64, u64),
+        mut apply: impl FnMut(E, WallTime),
+    ) -> Result<()> {
+        let sql =
+            "SELECT at_ms, format, body FROM events WHERE log = $1 AND seq > $2 AND seq <= $3 ORDER BY seq";
+        let query =
+            sqlx::query_as::<_, (i64, i64, String)>(sql).bind(log).bind(after as i64).bind(through as i64);
+        let mut rows = query.fetch(&self.readers);
+        while let Some((at, format, body)) = rows.try_next().await? {
+            if format > EVENT_FORMAT.into() {
+                return Err(StoreError::Newer);
+            }
+            apply(serde_json::from_str(&body)?, WallTime(at as u64));
+        }
+        Ok(())
+    }
+
+    /// The last sequence number of a log, or 0 if there is no such log.
+    pub async fn head(&self, log: &str) -> Result<u64> {
+        let query =
+            sqlx::query_scalar::<_, i64>("SELECT seq FROM events WHERE log = $1 ORDER BY seq DESC LIMIT 1");
+        Ok(query.bind(log).fetch_optional(&self.readers).await?.unwrap_or(0) as u64)
+    }
+
+    /// The newest usable state at or before `seq`. There is always the blank one.
+    pub async fn checkpoint(&self, id: &GoalId, seq: u64) -> Result<Checkpoint> {
+        let sql = "SELECT body FROM checkpoints WHERE goal = $1 AND build = $2 AND seq <= $3 ORDER BY seq DESC LIMIT 1";
+        let query = sqlx::query_scalar::<_, String>(sql).bind(&id.0).bind(BUILD).bind(seq as i64);
+        let found = query.fetch_optional(&self.readers).await?.and_then(|body| {
+            let goal: Goal = serde_json::from_str(&body).ok()?;
+            Some(Checkpoint { next: Checkpoint::next_after(goal.seq(), body.len()), goal })
+        });
+        Ok(found.unwrap_or_else(|| Checkpoint::blank(id)))
+    }
+
+    pub async fn artifact(&self, digest: &Digest) -> Result<Vec<u8>> {
+        let query = sqlx::query_scalar("SELECT bytes FROM artifacts WHERE digest = $1");
+        Ok(query.bind(&digest.0).fetch_one(&self.readers).await?)
+    }
+
+    pub async fn truth(&self, id: &GoalId) -> Result<Option<Truth>> {
+        let query = sqlx::query_scalar("SELECT body FROM truths WHERE goal = $1").bind(&id.0);
+        Ok(parse_all(query.fetch_all(&self.readers).await?)?.pop())
+    }
+
+    /// The request that first used a key, and its receipt.
+    pub async fn receipt(&self, id: &GoalId, key: &Digest) -> Result<Option<(Digest, Receipt)>> {
+        let sql = "SELECT request_digest, body FROM receipts WHERE goal = $1 AND idempotency_key = $2";
+        let found = sqlx::query_as::<_, (String, String)>(sql)
+            .bind(&id.0)
+            .bind(&key.0)
+            .fetch_optional(&self.readers)
+            .await?;
+        found.map(|(request, body)| Ok((Digest(request), serde_json::from_str(&body)?))).transpose()
+    }
+
+    /// As the owner sees them, newest first.
+    pub async fn summaries(&self) -> Result<Vec<GoalSummary>> {
+        parse_all(
+            sqlx::query_scalar("SELECT summary FROM goals ORDER BY created_ms DESC, id")
+                .fetch_all(&self.readers)
+                .await?,
+        )
+    }
+
+    /// Those whose drivers have work to do.
+    pub async fn due_goals(&self) -> Result<Vec<GoalId>> {
+        let ids = sqlx::query_scalar("SELECT id FROM goals WHERE due > 0").fetch_all(&self.readers).await?;
+        Ok(ids.into_iter().map(GoalId).collect())
+    }
+
+    /// Those that wait for the owner, each with its number of items.
+    pub async fn needy_goals(&self) -> Result<Vec<(GoalId, u32)>> {
+        let query = sqlx::query_as::<_, (String, i64)>(
+            "SELECT id, needs FROM goals WHERE needs > 0 ORDER BY created_ms",
+        );
+        Ok(query
+            .fetch_all(&self.readers)
+            .await?
+            .into_iter()
+            .map(|(id, needs)| (GoalId(id), needs as u32))
+            .collect())
+    }
+
+    pub async fn notes(&self, id: &GoalId, after: NoteId, most: usize) -> Result<Vec<Note>> {
+        self.page(
+            "SELECT body FROM notes WHERE goal = $1 AND id > $2 ORDER BY id LIMIT $3",
+            id,
+            after.0,
+            most,
+        )
+        .await
+    }
+
+    pub async fn moments(&self, id: &GoalId, after: MomentId, most: usize) -> Result<Vec<Moment>> {
+        self.page(
+            "SELECT body FROM moments WHERE goal = $1 AND id > $2 ORDER BY id LIMIT $3",
+            id,
+            after.0,
+            most,
+        )
+        .await
+    }
+
+    /// The end of the commit in which a moment happened.
+    pub async fn seq_of(&self, id: &GoalId, moment: MomentId) -> Result<Option<u64>> {
+        let query = sqlx::query_scalar::<_, i64>("SELECT seq FROM moments WHERE goal = $1 AND id = $2");
+        Ok(query
+            .bind(&id.0)
+            .bind(i64::from(moment.0))
+            .fetch_optional(&self.readers)
+            .await?
+            .map(|seq| seq as u64))
+    }
+
+    async fn page<T: DeserializeOwned>(
+        &self,
+        sql: &'static str,
+        id: &GoalId,
+        after: u32,
+        most: usize,
+    ) -> Result<Vec<T>> {
+        let query = sqlx::query_scalar(sql).bind(&id.0).bind(i64::from(after)).bind(most as i64);
+        parse_all(query.fetch_all(&self.readers).await?)
+    }
+}
+
+fn parse_all<T: DeserializeOwned>(bodies: Vec<String>) -> Result<Vec<T>> {
+    bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
+}

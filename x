@@ -1,0 +1,242 @@
+#!/usr/bin/env bash
+# Builds, runs and tests Atelier. It fetches what it needs, and says so.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+readonly WASM=wasm32-unknown-unknown
+readonly OLDEST_RUST=1.95.0
+readonly FETCHED_RUST=1.96.0
+readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/atelier"
+readonly TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
+readonly BINARY="$TARGET/release/atelier"
+# One folder for the wasm, so that debug and release builds share the painters.
+export ATELIER_WASM_DIR="$TARGET/web"
+
+usage() {
+  cat <<'END'
+./x run [OPTIONS]    Build and serve. The options go to `atelier serve`.
+./x test [PART]      Check everything, or one part: lint, rust, browser. `shipping` runs on demand.
+./x build            Leave the binary at target/release/atelier.
+./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
+./x dist             Pack the binary, with a checksum, under target/dist/.
+./x dev [OPTIONS]    Serve a debug build, and rebuild it whenever a source file changes.
+./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds the public tables in DIR/tables.
+END
+}
+
+say() { printf 'x: %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+
+missing() {
+  say "$1 is missing. Install it with:"
+  printf '\n    %s\n\n' "$2" >&2
+  exit 1
+}
+
+# Takes what it is, its Debian package, and the command to suggest where there is no apt.
+system_package() {
+  has apt-get || missing "$1" "$3"
+  [[ $EUID == 0 ]] || missing "$1" "sudo apt-get install -y $2"
+  say "Installing $1 (the Debian package $2)."
+  { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2"; } >/dev/null
+}
+
+rust_is_recent() {
+  local version
+  version=$(rustc --version 2>/dev/null | cut -d' ' -f2) &&
+    [[ $(printf '%s\n' "$OLDEST_RUST" "$version" | sort -V | head -n1) == "$OLDEST_RUST" ]]
+}
+
+rust_is_ready() { rust_is_recent && [[ -d $(rustc --print target-libdir --target $WASM) ]]; }
+
+need_rust() {
+  local fetched="$CACHE/rust-$FETCHED_RUST"
+  if ! has cc; then
+    if has apt-get; then missing "A C compiler and linker" "sudo apt-get install -y build-essential"; fi
+    missing "A C compiler and linker" "xcode-select --install    # on Fedora: sudo dnf install -y gcc"
+  fi
+  rust_is_ready && return
+  if [[ ! -d $fetched/lib/rustlib/$WASM ]] && has micromamba; then
+    say "Fetching Rust $FETCHED_RUST with its wasm target from conda-forge, into $fetched."
+    micromamba create -q -y -p "$fetched" -c conda-forge "rust=$FETCHED_RUST" "rust-std-$WASM=$FETCHED_RUST" >/dev/null
+  fi
+  if [[ -d $fetched/lib/rustlib/$WASM ]]; then
+    PATH="$fetched/bin:$PATH"
+    return
+  fi
+  has rustup || missing "Rust, with its wasm target," "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y -t $WASM"
+  rust_is_recent || missing "Rust $OLDEST_RUST or newer" "rustup update stable && rustup default stable"
+  say "Adding Rust's wasm target."
+  rustup target add $WASM
+}
+
+need_node() {
+  has npm || system_package "Node.js" npm "brew install node"
+  if [[ ! end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]]; then
+    say "Fetching the test tools from npm."
+    npm ci --prefix end2end --no-audit --no-fund --loglevel error
+  fi
+}
+
+need_chromium() {
+  [[ -n ${CHROMIUM:-} ]] || has chromium || system_package "Chromium" chromium "brew install chromium    # or set CHROMIUM to a browser's path"
+  CHROMIUM="${CHROMIUM:-$(command -v chromium)}"
+  export CHROMIUM
+}
+
+postgres_folder() {
+  local found
+  found=$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n1)
+  [[ -x $found ]] || found=$(command -v initdb) || return 1
+  dirname "$found"
+}
+
+# Runs a command beside a throwaway PostgreSQL cluster on loopback.
+with_postgres() (
+  postgres_folder >/dev/null || system_package "PostgreSQL" postgresql "brew install postgresql"
+  bin=$(postgres_folder)
+  cluster=$(mktemp -d)
+  password=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+  printf '%s' "$password" >"$cluster/password"
+  # PostgreSQL will not run as root.
+  as_user=(env)
+  if [[ $EUID == 0 ]]; then
+    as_user=(runuser -u nobody --)
+    chown -R nobody "$cluster"
+  fi
+  postgres() { (cd "$cluster" && "${as_user[@]}" "$bin/$1" -D data "${@:2}" >/dev/null); }
+  trap 'postgres pg_ctl -m immediate stop || true; rm -rf "$cluster"' EXIT
+  postgres initdb --no-sync -U atelier -A scram-sha-256 --pwfile=password -E UTF8 --locale=C
+  for _ in 1 2 3 4 5; do
+    port=$((20000 + RANDOM % 10000))
+    postgres pg_ctl -w -l log -o "-h 127.0.0.1 -p $port -k $cluster" start && break
+  done
+  ATELIER_TEST_POSTGRES="postgres://atelier:$password@127.0.0.1:$port" "$@"
+)
+
+build() {
+  need_rust
+  [[ -x $BINARY ]] || say "Building. The first build takes about 8 minutes on two cores; later ones take seconds."
+  cargo build --release --locked
+}
+
+serve() {
+  local binary=$1 data=(--data .data)
+  shift
+  [[ " $* " != *" --data"[\ =]* ]] || data=()
+  exec "$binary" serve ${data[@]+"${data[@]}"} "$@"
+}
+
+lint() {
+  need_rust
+  need_node
+  cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  cargo clippy --locked --target $WASM -p atelier-app -p atelier-scene --all-targets \
+    --features atelier-app/hydrate,atelier-scene/webgpu -- -D warnings
+  end2end/node_modules/.bin/eslint --config end2end/eslint.config.js public end2end
+  end2end/node_modules/.bin/tsc --project end2end
+}
+
+test_rust() {
+  need_rust
+  with_postgres cargo test --locked --workspace -- --include-ignored
+}
+
+# With the tests' features, so that the two builds share everything.
+build_debug() { cargo build --locked --workspace --bins --bench bench; }
+
+test_browser() {
+  need_rust
+  need_node
+  need_chromium
+  build_debug
+  (cd end2end && ATELIER="${ATELIER:-$TARGET/debug/atelier}" npx playwright test "$@")
+}
+
+# The archive and `cargo install --git`, each run from elsewhere once their checkout is gone.
+test_shipping() (
+  need_rust
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  git clone --quiet . "$scratch/checkout"
+  cd "$scratch"
+  unset CARGO_TARGET_DIR ATELIER_WASM_DIR
+  checkout/x dist
+  (cd checkout/target/dist && shasum -a 256 -c ./*.sha256)
+  tar -xzf checkout/target/dist/*.tar.gz --strip-components 1
+  cargo install --git "file://$scratch/checkout" --locked --root installed
+  rm -rf checkout
+  for binary in "$scratch/atelier" "$scratch/installed/bin/atelier"; do
+    "$binary" run example.toml
+    (cd "$OLDPWD" && ATELIER=$binary test_browser studio)
+  done
+)
+
+dist() {
+  build
+  local name
+  name="$("$BINARY" --version | tr ' ' -)-$(rustc --print host-tuple)"
+  rm -rf "$TARGET/dist"
+  mkdir -p "$TARGET/dist/$name"
+  cp -R "$BINARY" README.md CHANGELOG.md docs server/example.toml "$TARGET/dist/$name"
+  (cd "$TARGET/dist" && tar -czf "$name.tar.gz" "$name" && rm -r "$name" && shasum -a 256 "$name.tar.gz" >"$name.tar.gz.sha256")
+  say "Packed $TARGET/dist/$name.tar.gz"
+}
+
+dev() {
+  need_rust
+  local stamp="$TARGET/dev-stamp"
+  server=
+  trap '[[ -z $server ]] || kill "$server" 2>/dev/null' EXIT
+  mkdir -p "$TARGET"
+  while true; do
+    touch "$stamp"
+    if build_debug; then
+      if [[ -n $server ]] && kill "$server" 2>/dev/null; then wait "$server" || true; fi
+      serve "$TARGET/debug/atelier" "$@" &
+      server=$!
+    fi
+    until [[ -n $(find app scene server style public migrations Cargo.toml -type f -newer "$stamp") ]]; do sleep 0.5; done
+  done
+}
+
+command=${1:-}
+[[ $# == 0 ]] || shift
+case "$command ${1:-}" in
+  "run "*)
+    build
+    say "To use the CLI from another terminal, call $BINARY, or run ./x install."
+    serve "$BINARY" "$@"
+    ;;
+  "test ")
+    lint
+    test_rust
+    test_browser
+    ;;
+  "test lint") lint ;;
+  "test rust") test_rust ;;
+  "test browser") test_browser "${@:2}" ;;
+  "test shipping") test_shipping ;;
+  "build ") build ;;
+  "install "*)
+    build
+    folder=${1:-$HOME/.local/bin}
+    mkdir -p "$folder"
+    install "$BINARY" "$folder/atelier"
+    say "Installed $folder/atelier"
+    [[ :$PATH: == *":$folder:"* ]] || say "That folder is not on your PATH. Add it with: export PATH=\"$folder:\$PATH\""
+    ;;
+  "dist ") dist ;;
+  "dev "*) dev "$@" ;;
+  "bench "*)
+    need_rust
+    ATELIER_CHECKOUT=$PWD cargo bench --locked --bench bench -- "$@"
+    ;;
+  " " | "help "* | "--help "* | "-h "*) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
