@@ -130,7 +130,7 @@ serve() {
 lint() {
   need_rust
   need_node
-  cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1 || rustup component add clippy rustfmt
+  if ! { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1; then rustup component add clippy rustfmt; fi
   cargo fmt --all --check
   cargo clippy --locked --workspace --all-targets -- -D warnings
   cargo clippy --locked --target $WASM -p atelier-app -p atelier-scene --all-targets \
@@ -232,7 +232,7 @@ case "$command ${1:-}" in
   "dev "*) dev "$@" ;;
   "bench "*)
     need_rust
-    ATELIER_CHECKOUT=$PWD cargo bench --locked --bench bench -- "$@"
+    cargo bench --locked --bench bench -- "$@"
     ;;
   " " | "help "* | "--help "* | "-h "*) usage ;;
   *)

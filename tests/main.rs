@@ -1,1 +1,12 @@
+//! Atelier from the outside: the real binary, database and clients. One test binary keeps linking quick.
 
+#![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking too")]
+
+mod api;
+mod campaigns;
+mod cli;
+mod crash;
+mod law;
+mod store;
+mod stream;
+mod support;

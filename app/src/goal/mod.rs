@@ -44,7 +44,11 @@ pub fn GoalPage(
                 {inspector::panel(room)}
                 {studio::host(room, stage)}
                 <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
-                <section class="timeline" aria-label="Timeline">{replay::controls(room)} {timeline::strip(room)}</section>
+                <section class="timeline" aria-label="Timeline">
+                    <h2 class="eyebrow">"Timeline"</h2>
+                    {replay::controls(room)}
+                    {timeline::strip(room)}
+                </section>
             </main>
             <p class="unseen" aria-live="polite">{move || room.announcement.get()}</p>
         </div>

@@ -3,7 +3,7 @@
 mod model;
 mod surface;
 
-use atelier_api::{Activity, MemberId, RowKey};
+use atelier_api::{Activity, Mark, MemberId, RowKey};
 use atelier_scene::{
     Vec2,
     studio::{Arrangement, Plan, Side},
@@ -12,7 +12,10 @@ use leptos::{ev::MouseEvent, html, prelude::*};
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{HtmlElement, ResizeObserver};
 
-use crate::{goal::Room, widgets::when_changed};
+use crate::{
+    goal::Room,
+    widgets::{mark, when_changed},
+};
 
 #[derive(Clone, Copy)]
 pub struct Stage {
@@ -67,12 +70,30 @@ pub fn host(room: Room, stage: Stage) -> AnyView {
             style=("--stations", move || seats.with(|seats| seats.len().to_string()))
         >
             <div class="frame" class:pointing=pointing node_ref=frame on:click=pick on:mousemove=move |event| pointing.set(under(&event).is_some())></div>
+            <h2 class="eyebrow">"Team"</h2>
             <ul class="stations">
                 <For each=move || seats.get() key=|seat| *seat children=move |(member, slot)| label(room, stage, member, slot) />
             </ul>
+            {key(room)}
         </section>
     }
     .into_any()
+}
+
+/// What the signs mean, and what the members are.
+fn key(room: Room) -> impl IntoView {
+    let signs = [
+        (Mark::Request, "Request"),
+        (Mark::Artifact, "Returned"),
+        (Mark::Objection, "Objection"),
+        (Mark::Acceptance, "Accepted"),
+        (Mark::Adoption, "Adopted"),
+    ];
+    let built_in = room.rows.peek(|rows| rows.goal.lab.is_some());
+    view! {
+        <ul class="key" aria-hidden="true">{signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}</ul>
+        {built_in.then(|| view! { <p class="key">"Built-in algorithms" <br /> "and a simulated lab"</p> })}
+    }
 }
 
 /// The styles choose the arrangement, so that the page and the scene change at the same width.

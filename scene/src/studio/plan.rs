@@ -84,16 +84,16 @@ impl Plan {
     pub(super) fn place(&self, slot: usize) -> Vec2 {
         if self.arrangement == Arrangement::Chain {
             let row = self.slots.partition_point(|&other| other < slot);
-            return vec2(CHAIN_X, CHAIN_ROW * (row as f32 + 0.72));
+            return vec2(CHAIN_X, CHAIN_ROW * (row as f32 + 1.15));
         }
         let (side, top, bottom) = (self.lane_x + 122.0, -236.0, 270.0);
         let ring = [
             vec2(0.0, top),
-            vec2(-side, -76.0),
-            vec2(-side, 104.0),
+            vec2(-side, -88.0),
+            vec2(-side, 114.0),
             vec2(0.0, bottom),
-            vec2(side, 104.0),
-            vec2(side, -76.0),
+            vec2(side, 114.0),
+            vec2(side, -88.0),
         ];
         ring.get(slot).copied().unwrap_or_else(|| {
             let (column, corner) = ((slot - 2) / 4, (slot - 2) % 4);

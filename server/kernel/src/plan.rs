@@ -132,7 +132,7 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
     check_samples(campaign, &samples, goal.budget(campaign).left.min(limits::BATCH))?;
     let run = TaskId::after(goal.team.tasks.len());
     let request = Request {
-        title: format!("Round {round} checks"),
+        title: format!("Round {round} checks, from no. {}", goal.runs.committed() + 1),
         brief: Brief::Run,
         requester: Party::Member(by),
         assignee: Party::Member(goal.team.in_role(Role::Lab)?),

@@ -129,7 +129,11 @@ impl Case<'_> {
     fn tell_repeat(&self, repeat: &Reading) -> String {
         let value = analyst::corrected(repeat, &self.analysis.corrections);
         let note = if value == repeat.value { "" } else { ", once corrected" };
-        format!("A repeat of the winner gave {} on {}{note}.", self.lab.objective.amount(value), repeat.detector)
+        format!(
+            "A repeat of the winner gave {} on {}{note}.",
+            self.lab.objective.amount(value),
+            repeat.detector
+        )
     }
 
     fn of_winner(&self) -> impl Iterator<Item = &Reading> {

@@ -197,7 +197,9 @@ impl Course {
             (Some(_), _) => {
                 findings.clear();
                 // A change too small to show in the rounded claim is not a new conclusion.
-                before.is_some_and(|before| team[before.changed_by].record.summary == team[version].record.summary)
+                before.is_some_and(|before| {
+                    team[before.changed_by].record.summary == team[version].record.summary
+                })
             }
             (None, _) if task.request.round.is_some() => return,
             (None, _) => {

@@ -1,0 +1,194 @@
+//! Under any mix of people's acts and the team's own: a snapshot plus its frames equals a fresh
+//! snapshot, the log alone gives the same state, and whatever is offered can be done.
+
+use atelier::{headless::Headless, intake};
+use atelier_api::{
+    Command, Content, ContentKind, File, Finding, Invite, MemberId, NoteId, Origin, Patched, Phase, Replica,
+    Role, Source, Standing, command::*,
+};
+use atelier_kernel::{Changes, Commit, Goal, Input, OWNER, digest};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::json;
+
+use crate::support::snar;
+
+struct World {
+    run: Headless,
+    /// One for each member who has joined.
+    replicas: Vec<Replica>,
+    replayed: Goal,
+}
+
+impl World {
+    fn new(with_lab: bool) -> Self {
+        let file = if with_lab { snar(60, 1.0) } else { json!({"title": "A question"}) };
+        let (run, first) = Headless::start(intake::found(&serde_json::from_value(file).unwrap()).unwrap());
+        let mut world = Self { replayed: Goal::blank(run.goal.id().clone()), replicas: vec![], run };
+        world.check(first);
+        world
+    }
+
+    fn check(&mut self, commit: Commit) {
+        let goal = &self.run.goal;
+        for replica in &mut self.replicas {
+            let view = goal.view(replica.viewer());
+            assert_eq!(
+                replica.patch(view.frame(commit.follows(), commit.changes.rows.iter().copied(), vec![])),
+                Patched::Applied
+            );
+            assert_eq!(*replica, view.snapshot(), "after {:?}", commit.events);
+        }
+        for member in goal.view(OWNER).snapshot().members {
+            let watched = member.role == Role::Person || member.role == Role::Critic;
+            if watched && self.replicas.iter().all(|replica| replica.viewer() != member.id) {
+                self.replicas.push(goal.view(member.id).snapshot());
+            }
+        }
+        for event in &commit.events {
+            let stored = serde_json::from_str(&serde_json::to_string(event).unwrap()).unwrap();
+            self.replayed.apply(&stored, commit.at, &mut Changes::default());
+        }
+    }
+
+    fn attempt(&mut self, input: Input) -> bool {
+        self.run.execute(input).map(|commit| self.check(commit)).is_ok()
+    }
+
+    fn advance(&mut self) -> bool {
+        self.run.advance().unwrap().map(|commit| self.check(commit)).is_some()
+    }
+
+    fn play(&mut self, kind: u8, who: usize, which: usize) {
+        let people: Vec<_> = self
+            .replicas
+            .iter()
+            .filter(|rows| rows.member(rows.viewer()).unwrap().role == Role::Person)
+            .collect();
+        let (rows, other) = (people[who % people.len()].clone(), people[which % people.len()].viewer());
+        let me = rows.viewer();
+        let pick = |count: usize| which % count.max(1);
+        let command: Command = match kind {
+            0..30 => return (0..which % 12).for_each(|_| _ = self.advance()),
+            30..33 if people.len() < 4 => {
+                let (token, invite) = (
+                    digest(&which.to_le_bytes()),
+                    Invite { name: format!("guest {which}"), ..Default::default() },
+                );
+                self.attempt(Input::Invite { by: OWNER, token: token.clone(), invite });
+                self.attempt(Input::Join { token });
+                return;
+            }
+            30..45 => {
+                let after =
+                    rows.tasks.get(pick(rows.tasks.len())).map(|task| task.id).filter(|_| who % 3 == 0);
+                Ask {
+                    to: other,
+                    title: "Work".into(),
+                    detail: String::new(),
+                    after: after.into_iter().collect(),
+                    applies: None,
+                }
+                .into()
+            }
+            45..62 => {
+                let tasks: Vec<_> = rows.tasks.iter().filter(|task| task.returnable).collect();
+                let Some(task) = tasks.get(pick(tasks.len())) else { return };
+                let input = rows.versions.get(pick(rows.versions.len())).filter(|_| who % 2 == 0);
+                let sources = vec![Source {
+                    origin: Origin::Doi(format!("10.1/{}", which % 3)),
+                    quotation: "q".into(),
+                }];
+                let content = Content::Finding(Finding {
+                    claim: format!("Claim {which}"),
+                    detail: String::new(),
+                    sources,
+                });
+                Done {
+                    task: task.id,
+                    content,
+                    inputs: input.map(|v| v.id).into_iter().collect(),
+                    applies: rows.notes.last().map(|n| n.id),
+                }
+                .into()
+            }
+            62..66 => {
+                let revises = rows
+                    .versions
+                    .iter()
+                    .rfind(|version| version.kind == ContentKind::File && who % 2 == 0)
+                    .map(|v| v.id);
+                Attach { file: File { name: "a.txt".into(), base64: "YQ==".into() }, revises }.into()
+            }
+            66..69 => Note {
+                text: "Hello".into(),
+                to: Some(other),
+                cites: None,
+                reply_to: rows.notes.last().map(|note| note.id),
+            }
+            .into(),
+            69..70 => MarkRead { through: NoteId(1) }.into(),
+            _ => {
+                let on_rows = rows
+                    .versions
+                    .iter()
+                    .flat_map(|v| &v.actions)
+                    .chain(rows.goal.needs.iter().flat_map(|need| &need.choices));
+                let rare = rows
+                    .goal
+                    .actions
+                    .iter()
+                    .chain(rows.tasks.iter().flat_map(|t| &t.actions))
+                    .chain(rows.members.iter().flat_map(|m| &m.actions));
+                let ends = |command: &Command| matches!(command, Command::Stop(_) | Command::Complete(_));
+                let offered: Vec<_> = on_rows
+                    .chain(rare.filter(|_| kind > 92))
+                    .filter(|action| !ends(&action.command) || who == 0)
+                    .collect();
+                let Some(mut command) = offered.get(pick(offered.len())).map(|action| action.command.clone())
+                else {
+                    return;
+                };
+                command.words_mut().into_iter().for_each(|words| *words = "Because".into());
+                return assert!(
+                    self.attempt(Input::command(me, command.clone())),
+                    "{command:?} was offered and refused"
+                );
+            }
+        };
+        self.attempt(Input::command(me, command));
+    }
+
+    fn audit(&mut self) {
+        while self.advance() {}
+        let rows = self.run.snapshot();
+        assert_eq!(self.replayed.view(OWNER).snapshot(), rows);
+        let restored: Goal = serde_json::from_str(&serde_json::to_string(&self.run.goal).unwrap()).unwrap();
+        assert_eq!(restored.view(OWNER).snapshot(), rows);
+        for version in &rows.versions {
+            assert!(version.review.as_ref().is_none_or(|review| review.by != version.author));
+            assert!(
+                version.standing != Standing::Adopted
+                    || version.objections.iter().all(|o| o.withdrawal.is_some())
+            );
+        }
+        assert_ne!(rows.goal.phase, Phase::Problem, "{:?}", rows.goal.reason);
+        let needed = |member: MemberId| !self.run.goal.view(member).needs().is_empty();
+        let idle = matches!(rows.goal.phase, Phase::Completed | Phase::Paused);
+        assert!(
+            idle || rows.members.iter().any(|member| needed(member.id)),
+            "it waits for nobody: {:#?}",
+            rows.tasks
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
+
+    #[test]
+    fn frames_add_up_to_snapshots(with_lab: bool, steps in prop::collection::vec((0..100u8, 0..60usize, 0..1000usize), 20..260)) {
+        let mut world = World::new(with_lab);
+        steps.into_iter().for_each(|(kind, who, which)| world.play(kind, who, which));
+        world.audit();
+    }
+}
