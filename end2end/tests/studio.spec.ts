@@ -9,7 +9,7 @@ async function activePixels(page: Page) {
   await page.evaluate(() => document.querySelectorAll<HTMLElement>(".stations, .key").forEach((text) => (text.style.opacity = "0")));
   const { data } = PNG.sync.read(await canvas.screenshot());
   let count = 0;
-  for (let at = 0; at < data.length; at += 4) count += Number(data[at] < 120 && data[at + 1] > 120 && data[at + 2] > 150);
+  for (let at = 0; at < data.length; at += 4) count += Number(data[at + 1] > 120 && data[at + 2] - data[at] > 80);
   return count;
 }
 

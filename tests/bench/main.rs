@@ -6,7 +6,7 @@ mod campaigns;
 mod history;
 mod serving;
 #[path = "../support/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "the tests use the rest")]
+#[expect(dead_code, reason = "the tests use the rest")]
 mod support;
 
 use std::{
