@@ -148,16 +148,16 @@ test_rust() {
 build_debug() { cargo build --locked --workspace --bins --bench bench; }
 
 test_browser() {
-  need_rust
   need_node
   need_chromium
-  build_debug
+  if [[ -z ${ATELIER:-} ]]; then need_rust && build_debug; fi
   (cd end2end && ATELIER="${ATELIER:-$TARGET/debug/atelier}" npx playwright test "$@")
 }
 
 # The archive and `cargo install --git`, each run from elsewhere once their checkout is gone.
 test_shipping() (
   need_rust
+  local here=$PWD
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   git clone --quiet . "$scratch/checkout"
@@ -170,7 +170,7 @@ test_shipping() (
   rm -rf checkout
   for binary in "$scratch/atelier" "$scratch/installed/bin/atelier"; do
     "$binary" run example.toml
-    (cd "$OLDPWD" && ATELIER=$binary test_browser studio)
+    (cd "$here" && ATELIER=$binary test_browser studio)
   done
 )
 
