@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")"
 readonly WASM=wasm32-unknown-unknown
 readonly OLDEST_RUST=1.95.0
 readonly FETCHED_RUST=1.96.0
+readonly OLDEST_NODE=20
+readonly FETCHED_NODE=22
 readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/atelier"
 readonly TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
 readonly BINARY="$TARGET/release/atelier"
@@ -15,7 +17,8 @@ export ATELIER_WASM_DIR="$TARGET/web"
 usage() {
   cat <<'END'
 ./x run [OPTIONS]    Build and serve. The options go to `atelier serve`.
-./x test [PART]      Check everything, or one part: lint, rust, browser. `shipping` runs on demand.
+./x test [PART]      Check everything, or one part: lint, rust, clients, browser.
+                     These run on demand: shipping, network, conformance.
 ./x build            Leave the binary at target/release/atelier.
 ./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
 ./x dist             Pack the binary, with a checksum, under target/dist/.
@@ -41,6 +44,16 @@ system_package() {
   { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2"; } >/dev/null
 }
 
+# Takes what it is, the folder to put it in, and its packages.
+conda_forge() {
+  [[ ! -e $2/complete ]] || return 0
+  say "Fetching $1 from conda-forge, into $2."
+  micromamba create -q -y -p "$2" -c conda-forge "${@:3}" >/dev/null
+  touch "$2/complete"
+}
+
+checksum() { if has sha256sum; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
+
 rust_is_recent() {
   local version
   version=$(rustc --version 2>/dev/null | cut -d' ' -f2) &&
@@ -56,11 +69,8 @@ need_rust() {
     missing "A C compiler and linker" "xcode-select --install    # on Fedora: sudo dnf install -y gcc"
   fi
   rust_is_ready && return
-  if [[ ! -d $fetched/lib/rustlib/$WASM ]] && has micromamba; then
-    say "Fetching Rust $FETCHED_RUST with its wasm target from conda-forge, into $fetched."
-    micromamba create -q -y -p "$fetched" -c conda-forge "rust=$FETCHED_RUST" "rust-std-$WASM=$FETCHED_RUST" >/dev/null
-  fi
-  if [[ -d $fetched/lib/rustlib/$WASM ]]; then
+  if has micromamba; then
+    conda_forge "Rust $FETCHED_RUST with its wasm target" "$fetched" "rust=$FETCHED_RUST" "rust-std-$WASM=$FETCHED_RUST"
     PATH="$fetched/bin:$PATH"
     return
   fi
@@ -71,10 +81,35 @@ need_rust() {
 }
 
 need_node() {
-  has npm || system_package "Node.js" npm "brew install node"
+  local fetched="$CACHE/node-$FETCHED_NODE"
+  if ! { has npm && node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)"; }; then
+    has micromamba || missing "Node.js $OLDEST_NODE or newer" "conda install -c conda-forge nodejs    # or: brew install node, or see nodejs.org"
+    conda_forge "Node.js $FETCHED_NODE" "$fetched" "nodejs=$FETCHED_NODE"
+    PATH="$fetched/bin:$PATH"
+  fi
   if [[ ! end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]]; then
     say "Fetching the test tools from npm."
     npm ci --prefix end2end --no-audit --no-fund --loglevel error
+  fi
+}
+
+need_python() {
+  local wanted=tests/clients/requirements.txt folder="$TARGET/python"
+  export PYTHON="$folder/bin/python" PYTHONDONTWRITEBYTECODE=1
+  cmp -s $wanted "$folder/installed" && return
+  python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
+    system_package "Python 3.11 or newer, with venv," python3-venv "brew install python"
+  say "Fetching the MCP client and the Python checkers from PyPI."
+  python3 -m venv --clear "$folder"
+  "$PYTHON" -m pip install --quiet --requirement $wanted
+  cp $wanted "$folder/installed"
+}
+
+need_binary() {
+  if [[ -z ${ATELIER:-} ]]; then
+    need_rust
+    build_debug
+    export ATELIER="$TARGET/debug/atelier"
   fi
 }
 
@@ -137,6 +172,10 @@ lint() {
     --features atelier-app/hydrate,atelier-scene/webgpu -- -D warnings
   end2end/node_modules/.bin/eslint --config end2end/eslint.config.js public end2end
   end2end/node_modules/.bin/tsc --project end2end
+  need_python
+  "$PYTHON" -m ruff format --no-cache --line-length 120 --check docs/examples tests/clients
+  "$PYTHON" -m ruff check --no-cache --line-length 120 --target-version py311 docs/examples tests/clients
+  "$PYTHON" -m mypy --strict --cache-dir "$TARGET/mypy" docs/examples
 }
 
 test_rust() {
@@ -150,8 +189,24 @@ build_debug() { cargo build --locked --workspace --bins --bench bench; }
 test_browser() {
   need_node
   need_chromium
-  if [[ -z ${ATELIER:-} ]]; then need_rust && build_debug; fi
-  (cd end2end && ATELIER="${ATELIER:-$TARGET/debug/atelier}" npx playwright test "$@")
+  need_python
+  need_binary
+  (cd end2end && npx playwright test "$@")
+}
+
+test_clients() {
+  need_python
+  need_binary
+  "$PYTHON" -m unittest discover --start-directory tests/clients
+}
+
+test_network() {
+  [[ $EUID == 0 ]] || missing "Root, for making network namespaces," "sudo ./x test network"
+  has ip || system_package "iproute2" iproute2 "a Linux machine"
+  need_node
+  need_chromium
+  need_binary
+  tests/clients/network.sh
 }
 
 # The archive and `cargo install --git`, each run from elsewhere once their checkout is gone.
@@ -164,7 +219,7 @@ test_shipping() (
   cd "$scratch"
   unset CARGO_TARGET_DIR ATELIER_WASM_DIR
   checkout/x dist
-  (cd checkout/target/dist && shasum -a 256 -c ./*.sha256)
+  (cd checkout/target/dist && checksum -c ./*.sha256)
   tar -xzf checkout/target/dist/*.tar.gz --strip-components 1
   cargo install --git "file://$scratch/checkout" --locked --root installed
   rm -rf checkout
@@ -181,7 +236,7 @@ dist() {
   rm -rf "$TARGET/dist"
   mkdir -p "$TARGET/dist/$name"
   cp -R "$BINARY" README.md CHANGELOG.md docs server/example.toml "$TARGET/dist/$name"
-  (cd "$TARGET/dist" && tar -czf "$name.tar.gz" "$name" && rm -r "$name" && shasum -a 256 "$name.tar.gz" >"$name.tar.gz.sha256")
+  (cd "$TARGET/dist" && tar -czf "$name.tar.gz" "$name" && rm -r "$name" && checksum "$name.tar.gz" >"$name.tar.gz.sha256")
   say "Packed $TARGET/dist/$name.tar.gz"
 }
 
@@ -213,11 +268,14 @@ case "$command ${1:-}" in
   "test ")
     lint
     test_rust
+    test_clients
     test_browser
     ;;
   "test lint") lint ;;
   "test rust") test_rust ;;
   "test browser") test_browser "${@:2}" ;;
+  "test clients") test_clients ;;
+  "test network") test_network ;;
   "test shipping") test_shipping ;;
   "build ") build ;;
   "install "*)

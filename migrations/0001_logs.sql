@@ -61,6 +61,14 @@ CREATE TABLE checkpoints (
     goal TEXT NOT NULL,
     build TEXT NOT NULL,
     seq BIGINT NOT NULL,
-    body TEXT NOT NULL,
+    body BYTEA NOT NULL,
     PRIMARY KEY (goal, build, seq)
+);
+
+CREATE TABLE checkpoint_pages (
+    goal TEXT NOT NULL,
+    build TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (goal, build, digest)
 );

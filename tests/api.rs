@@ -24,9 +24,10 @@ async fn every_documented_route_but_health_needs_a_sign_in() {
             .fold(path.replace("/api/goals/{id}", &goal), |path, id| path.replace(id, "1"));
         for method in methods.as_object().unwrap().keys() {
             for caller in [&stranger, &stranger.with("authorization", "Bearer wrong")] {
-                Caller::send(caller.request(method.to_uppercase().parse().unwrap(), &path))
-                    .await
-                    .refused(401, "signed-out");
+                let by_key = ["/offer", "/requests", "/join", "/renew"].iter().any(|end| path.ends_with(end));
+                let answer =
+                    Caller::send(caller.request(method.to_uppercase().parse().unwrap(), &path)).await;
+                answer.refused(401, if by_key { "bad-signature" } else { "signed-out" });
             }
         }
     }

@@ -154,3 +154,20 @@ async fn an_empty_workspace_starts_the_example_once() {
     let goal = format!("/api/goals/{}", goals["goals"][0]["id"].as_str().unwrap());
     server.owner.until(&goal, |rows| rows.goal.lab.as_ref().unwrap().round.is_some()).await;
 }
+
+#[test]
+fn a_lucky_reading_does_not_reach_the_target_once_its_repeat_refutes_it() {
+    let goal = GOAL.replace("[budget]", "target = 90\n[budget]").replace("ignore = [\"entry\"]", "");
+    let lucky = (1..=6).map(|x| format!("{x},95\n{x},20\n{x},20\n{x},20\n")).collect::<String>();
+    let scratch = Scratch::new();
+    scratch.write("goal.toml", goal).write("screen.csv", format!("x,yield\n{lucky}"));
+    for seed in ["1", "2", "3", "4"] {
+        let report = scratch.json(&["run", "goal.toml", "--seed", seed]);
+        let experiments = report["experiments"].as_array().unwrap().iter();
+        let of_winner =
+            experiments.filter(|experiment| experiment["conditions"] == report["conclusion"]["conditions"]);
+        let values: Vec<f64> = of_winner.map(|experiment| experiment["value"].as_f64().unwrap()).collect();
+        assert!(values.len() >= 2);
+        assert_eq!(report["conclusion"]["value"], values.iter().sum::<f64>() / values.len() as f64);
+    }
+}

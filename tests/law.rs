@@ -3,10 +3,14 @@
 
 use atelier::{headless::Headless, intake};
 use atelier_api::{
-    Command, Content, ContentKind, File, Finding, Invite, MemberId, NoteId, Origin, Patched, Phase, Replica,
-    Role, Source, Standing, command::*,
+    Command, Content, ContentKind, File, Finding, Invite, MemberId, Nature, NoteId, Origin, Patched, Phase,
+    Presence, Replica, Role, Source, Standing, command::*,
 };
-use atelier_kernel::{Changes, Commit, Goal, Input, OWNER, digest};
+use atelier_kernel::{
+    Changes, Commit, Entrant, Goal, Input, OWNER,
+    checkpoint::{Restoring, Saved},
+    digest,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
@@ -39,7 +43,7 @@ impl World {
             assert_eq!(*replica, view.snapshot(), "after {:?}", commit.events);
         }
         for member in goal.view(OWNER).snapshot().members {
-            let watched = member.role == Role::Person || member.role == Role::Critic;
+            let watched = member.nature == Nature::Person || member.role == Role::Critic;
             if watched && self.replicas.iter().all(|replica| replica.viewer() != member.id) {
                 self.replicas.push(goal.view(member.id).snapshot());
             }
@@ -62,10 +66,13 @@ impl World {
         let people: Vec<_> = self
             .replicas
             .iter()
-            .filter(|rows| rows.member(rows.viewer()).unwrap().role == Role::Person)
+            .filter(|rows| rows.member(rows.viewer()).unwrap().nature == Nature::Person)
             .collect();
         let (rows, other) = (people[who % people.len()].clone(), people[which % people.len()].viewer());
         let me = rows.viewer();
+        if !rows.member(me).unwrap().presence.is_in() {
+            return;
+        }
         let pick = |count: usize| which % count.max(1);
         let command: Command = match kind {
             0..30 => return (0..which % 12).for_each(|_| _ = self.advance()),
@@ -75,14 +82,18 @@ impl World {
                     Invite { name: format!("guest {which}"), ..Default::default() },
                 );
                 self.attempt(Input::Invite { by: OWNER, token: token.clone(), invite });
-                self.attempt(Input::Join { token });
+                self.attempt(Input::Join { invitation: token, entrant: Entrant::Person });
                 return;
             }
             30..45 => {
-                let after =
-                    rows.tasks.get(pick(rows.tasks.len())).map(|task| task.id).filter(|_| who % 3 == 0);
+                let after = rows
+                    .tasks
+                    .get(pick(rows.tasks.len()))
+                    .map(|task| task.id)
+                    .filter(|_| who.is_multiple_of(3));
                 Ask {
-                    to: other,
+                    to: Some(other).filter(|_| !who.is_multiple_of(7)),
+                    scope: vec![],
                     title: "Work".into(),
                     detail: String::new(),
                     after: after.into_iter().collect(),
@@ -93,19 +104,20 @@ impl World {
             45..62 => {
                 let tasks: Vec<_> = rows.tasks.iter().filter(|task| task.returnable).collect();
                 let Some(task) = tasks.get(pick(tasks.len())) else { return };
-                let input = rows.versions.get(pick(rows.versions.len())).filter(|_| who % 2 == 0);
+                let input = rows.versions.get(pick(rows.versions.len())).filter(|_| who.is_multiple_of(2));
                 let sources = vec![Source {
                     origin: Origin::Doi(format!("10.1/{}", which % 3)),
                     quotation: "q".into(),
                 }];
                 let content = Content::Finding(Finding {
                     claim: format!("Claim {which}"),
-                    detail: String::new(),
                     sources,
+                    ..Default::default()
                 });
                 Done {
                     task: task.id,
                     content,
+                    lease: None,
                     inputs: input.map(|v| v.id).into_iter().collect(),
                     applies: rows.notes.last().map(|n| n.id),
                 }
@@ -115,7 +127,7 @@ impl World {
                 let revises = rows
                     .versions
                     .iter()
-                    .rfind(|version| version.kind == ContentKind::File && who % 2 == 0)
+                    .rfind(|version| version.kind == ContentKind::File && who.is_multiple_of(2))
                     .map(|v| v.id);
                 Attach { file: File { name: "a.txt".into(), base64: "YQ==".into() }, revises }.into()
             }
@@ -126,6 +138,11 @@ impl World {
                 reply_to: rows.notes.last().map(|note| note.id),
             }
             .into(),
+            69 if who.is_multiple_of(3) => {
+                let presence = [Presence::Paused, Presence::Active, Presence::Kicked][which % 3];
+                self.attempt(Input::command(OWNER, SetPresence { member: me, presence }));
+                return;
+            }
             69..70 => MarkRead { through: NoteId(1) }.into(),
             _ => {
                 let on_rows = rows
@@ -162,7 +179,8 @@ impl World {
         while self.advance() {}
         let rows = self.run.snapshot();
         assert_eq!(self.replayed.view(OWNER).snapshot(), rows);
-        let restored: Goal = serde_json::from_str(&serde_json::to_string(&self.run.goal).unwrap()).unwrap();
+        let Saved { root, new_pages } = self.replayed.save();
+        let restored = Restoring::new(&root).unwrap().finish(&new_pages.into_iter().collect()).unwrap();
         assert_eq!(restored.view(OWNER).snapshot(), rows);
         for version in &rows.versions {
             assert!(version.review.as_ref().is_none_or(|review| review.by != version.author));
@@ -173,7 +191,9 @@ impl World {
         }
         assert_ne!(rows.goal.phase, Phase::Problem, "{:?}", rows.goal.reason);
         let needed = |member: MemberId| !self.run.goal.view(member).needs().is_empty();
-        let idle = matches!(rows.goal.phase, Phase::Completed | Phase::Paused);
+        let on_offer = rows.tasks.iter().any(|task| task.state.is_owed() && task.assignee.is_none());
+        let held_back = rows.members.iter().any(|member| member.presence == Presence::Paused);
+        let idle = on_offer || held_back || matches!(rows.goal.phase, Phase::Completed | Phase::Paused);
         assert!(
             idle || rows.members.iter().any(|member| needed(member.id)),
             "it waits for nobody: {:#?}",
@@ -183,7 +203,7 @@ impl World {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()), rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
     fn frames_add_up_to_snapshots(with_lab: bool, steps in prop::collection::vec((0..100u8, 0..60usize, 0..1000usize), 20..260)) {

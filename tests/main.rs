@@ -2,11 +2,15 @@
 
 #![allow(clippy::unwrap_used, reason = "a test's helpers fail by panicking too")]
 
+mod agents;
 mod api;
 mod campaigns;
 mod cli;
 mod crash;
 mod law;
+mod network;
+mod signatures;
 mod store;
 mod stream;
 mod support;
+mod workers;

@@ -108,7 +108,12 @@ async fn a_campaign_reopens_from_its_checkpoints(url: &str) {
     assert!(store.checkpoint(&id, rows.cursor.seq - 300).await.unwrap().goal.seq() >= 1_000);
     assert_eq!(store.moments(&id, MomentId(rows.moments[0].id.0 - 1), 200).await.unwrap(), rows.moments);
 
-    for damage in ["SELECT 1", "UPDATE checkpoints SET body = 'damaged'", "DELETE FROM checkpoints"] {
+    for damage in [
+        "SELECT 1",
+        "DELETE FROM checkpoint_pages",
+        "UPDATE checkpoints SET body = substr(body, 1, 20)",
+        "DELETE FROM checkpoints",
+    ] {
         execute(url, damage.into()).await;
         assert_eq!(snapshot(&Hub::start(Store::open(url).await.unwrap()).await.unwrap()).await, rows);
     }

@@ -13,4 +13,5 @@ mod studio;
 mod widgets;
 
 pub use address::Address;
+pub use pages::Pairing;
 pub use shell::{Boot, Page, Shell};

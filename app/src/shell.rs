@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Heartbeat, Invite, Overview, Replica, wording};
+use atelier_api::{Heartbeat, Invite, Overview, Replica, Roster, wording};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Address,
     goal::GoalPage,
-    pages::{Home, Join, NewGoal, Refused, SignedOut},
+    pages::{Home, Join, NewGoal, Pair, Pairing, Phone, Refused, SignedOut, Team},
 };
 
 const BOOT_ID: &str = "boot";
@@ -28,6 +28,14 @@ pub enum Page {
         yours: bool,
     },
     NewGoal,
+    Team {
+        roster: Roster,
+    },
+    /// None when the server is on loopback only.
+    Phone {
+        pairing: Option<Pairing>,
+    },
+    Pair,
     /// `past` is the goal as it was at the address's moment.
     Goal {
         snapshot: Box<Replica>,
@@ -52,7 +60,8 @@ pub fn Shell(boot: Arc<Boot>, assets: &'static str) -> impl IntoView {
     // Read back through the same filter as everything that the browser fetches.
     let json = wording::inert(&serde_json::to_string(&*boot).unwrap_or_default()).into_owned();
     let boot: Boot = serde_json::from_str(&json).unwrap_or_else(|_| Boot::clone(&boot));
-    let interactive = matches!(boot.page, Page::Home { .. } | Page::NewGoal | Page::Goal { .. });
+    let interactive =
+        matches!(boot.page, Page::Home { .. } | Page::NewGoal | Page::Team { .. } | Page::Goal { .. });
     let scripts = interactive.then(|| {
         view! {
             <script id=BOOT_ID type="application/json" inner_html=json.replace('<', "\\u003c")></script>
@@ -86,6 +95,7 @@ impl Boot {
             }
             Page::Home { overview, .. } => tab_title("Goals", overview.needs.len()),
             Page::NewGoal => tab_title("New goal", elsewhere),
+            Page::Team { .. } => tab_title("Team", elsewhere),
             _ => "Atelier".into(),
         }
     }
@@ -105,6 +115,9 @@ fn app(Boot { page, heartbeat }: Boot) -> AnyView {
         Page::Goal { snapshot, past, address } => {
             view! { <GoalPage snapshot past address heartbeat /> }.into_any()
         }
+        Page::Team { roster } => view! { <Team roster heartbeat /> }.into_any(),
+        Page::Phone { pairing } => view! { <Phone pairing /> }.into_any(),
+        Page::Pair => view! { <Pair /> }.into_any(),
         Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
         Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),
         Page::Refused { detail, remedy } => view! { <Refused detail remedy /> }.into_any(),

@@ -7,7 +7,7 @@ test("a correction can be followed from claim to adoption, and replayed", async 
   const page = await openPage();
   const goal = await workspace.create(campaign(1));
   await workspace.act(goal, "stop");
-  const fast = await workspace.create(campaign(600, 12));
+  const fast = await workspace.create(campaign(600, 9));
   await workspace.visit(page, `/goals/${fast}`);
   await expect(page.getByText("Completed · budget spent")).toBeVisible({ timeout: 60_000 });
 

@@ -21,9 +21,9 @@ test("two people with no lab: objection, rejection, revision, acceptance, adopti
   const goal = owner.url().split("/").pop()!;
   const card = region(owner, "Conclusion");
 
-  await press(owner, "Invite a person…");
+  await press(needs(owner), "Invite…");
   await owner.getByLabel("Their name").fill("chemist");
-  await press(owner, "Make a link");
+  await press(owner, "Invite");
   const link = await owner.getByLabel("Invitation link").inputValue();
   await press(owner, "Done");
   await guest.goto(link);

@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, Permissions, TryLockError},
     io::Write,
-    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
@@ -56,29 +56,25 @@ impl DataFolder {
     }
 
     pub fn database_url(&self) -> String {
-        let file = self.path.join("atelier.db");
-        let file = percent_encoding::percent_encode(
-            file.as_os_str().as_encoded_bytes(),
-            percent_encoding::NON_ALPHANUMERIC,
-        );
-        format!("sqlite:{file}?mode=rwc")
+        database_url(&self.path, "rwc")
     }
 
-    /// Made on first use.
     pub fn owner_token(&self) -> Result<String> {
-        if let Some(token) = read_line(&self.path.join(TOKEN)) {
-            return Ok(token);
+        let file = self.secret_file(TOKEN, || Ok(system::secret() + "\n"))?;
+        read_line(&file)
+            .with_context(|| format!("{} is empty. Delete it, and a new one will be made", file.display()))
+    }
+
+    /// A private file that is made on first use, whole or not at all.
+    pub fn secret_file(&self, name: &str, make: impl FnOnce() -> Result<String>) -> Result<PathBuf> {
+        let path = self.path.join(name);
+        if !path.exists() {
+            let mut file = tempfile::NamedTempFile::new_in(&self.path)?;
+            file.write_all(make()?.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
         }
-        let token = system::secret();
-        let mut file = File::options()
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .mode(0o600)
-            .open(self.path.join(TOKEN))?;
-        writeln!(file, "{token}")?;
-        file.sync_all()?;
-        Ok(token)
+        Ok(path)
     }
 
     /// Leaves word of the server, here and in the user's list of data folders, for the owner's commands.
@@ -109,6 +105,20 @@ pub fn local_servers(folder: Option<&Path>) -> Vec<LocalServer> {
             Some(LocalServer { url: read_line(&at.join(ADDRESS))?, token: read_line(&at.join(TOKEN))? })
         })
         .collect()
+}
+
+fn database_url(folder: &Path, mode: &str) -> String {
+    let file = folder.join("atelier.db");
+    let file = percent_encoding::percent_encode(
+        file.as_os_str().as_encoded_bytes(),
+        percent_encoding::NON_ALPHANUMERIC,
+    );
+    format!("sqlite:{file}?mode={mode}")
+}
+
+/// That of `folder`, or else of the last server to start, or else the default.
+pub fn database_to_read(folder: Option<PathBuf>) -> Result<String> {
+    Ok(database_url(&folder.or_else(|| known_folders().pop()).map_or_else(default_path, Ok)?, "ro"))
 }
 
 fn is_locked(folder: &Path) -> bool {

@@ -2,13 +2,20 @@
 
 #![recursion_limit = "256"]
 
+pub mod agent;
+mod catalogue;
 pub mod cli;
+pub mod client;
 mod data_folder;
 pub mod headless;
-mod http;
+pub mod http;
 pub mod hub;
 pub mod intake;
+pub mod problem;
 mod reader;
+pub mod signature;
 mod step;
 pub mod store;
 mod system;
+mod text;
+pub mod tls;

@@ -2,6 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
+mod agents;
+mod baseline;
 mod campaigns;
 mod history;
 mod serving;
@@ -16,7 +18,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 7] = ["campaign", "start", "bytes", "objections", "interfaces", "seek", "tables"];
+const NAMES: [&str; 10] = [
+    "campaign",
+    "start",
+    "bytes",
+    "objections",
+    "interfaces",
+    "seek",
+    "wake",
+    "commands",
+    "claims",
+    "tables",
+];
 
 #[tokio::main]
 async fn main() {
@@ -43,6 +56,9 @@ async fn main() {
             "bytes" => serving::bytes().await,
             "objections" => campaigns::objections(),
             "interfaces" => serving::interfaces().await,
+            "wake" => agents::wake().await,
+            "commands" => agents::commands().await,
+            "claims" => agents::claims().await,
             "seek" => history::seek().await,
             _ => campaigns::tables(data.as_deref()),
         }

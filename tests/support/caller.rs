@@ -49,7 +49,13 @@ impl Answer {
 
 impl Caller {
     pub fn new(url: &str) -> Self {
-        let http = Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
+        atelier::tls::install_provider();
+        let http = Client::builder()
+            .tls_backend_preconfigured(atelier::tls::pinned("").unwrap())
+            .no_proxy()
+            .redirect(Policy::none())
+            .build()
+            .unwrap();
         Self { url: url.into(), headers: HeaderMap::new(), http }
     }
 

@@ -1,5 +1,6 @@
 //! A workspace in a scratch folder, and callers that speak to it.
 
+mod agent;
 mod caller;
 mod listener;
 pub mod study;
@@ -11,6 +12,7 @@ use std::{
     process::{Child, Command, Output, Stdio},
 };
 
+pub use agent::{Member, Signer, race};
 pub use caller::Caller;
 pub use listener::Listener;
 use serde_json::{Value, json};
@@ -38,6 +40,7 @@ impl Scratch {
     pub fn atelier(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_atelier"));
         command.args(arguments).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
+        command.env("PATH", std::env::var_os("PATH").unwrap());
         command
     }
 
@@ -66,7 +69,11 @@ impl Scratch {
     }
 
     pub fn serve_with(&self, options: &[&str]) -> Server {
-        let arguments = [&["serve", "--data", "data", "--listen", "127.0.0.1:0"], options].concat();
+        self.serve_at("127.0.0.1:0", options)
+    }
+
+    pub fn serve_at(&self, address: &str, options: &[&str]) -> Server {
+        let arguments = [&["serve", "--data", "data", "--listen", address], options].concat();
         let mut process = self.atelier(&arguments).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
         let link = lines.find(|line| line.contains("/?token=")).expect("the server prints a link");

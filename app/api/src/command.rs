@@ -4,7 +4,10 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::{Content, File, MemberId, NoteId, ObjectionId, Sample, TaskId, VersionId, wire::*};
+use crate::{
+    Admission, Content, Digest, File, GrantId, MemberId, NoteId, ObjectionId, Presence, RequestId, Sample,
+    TaskId, VersionId, wire::*,
+};
 
 /// One command's body.
 pub trait Verb: DeserializeOwned + JsonSchema + Into<Command> + Send + 'static {
@@ -83,21 +86,37 @@ commands! {
         pub through: NoteId,
     }
 
-    /// Creates a task for a person.
+    /// Creates a task for a person or an outside agent.
     "ask" => Ask {
-        pub to: MemberId,
+        /// With none, the first member to take it owes it.
+        pub to: Option<MemberId>,
         pub title: String,
         #[serde(default)]
         pub detail: String,
         /// Tasks whose results must be accepted first.
         #[serde(default)]
         pub after: Vec<TaskId>,
+        /// The paths that a commit delivered for it may change.
+        #[serde(default)]
+        pub scope: Vec<String>,
         /// The note that this acts on.
         pub applies: Option<NoteId>,
     }
 
-    /// Starts work on a task that you owe.
+    /// Starts work on a task. An outside agent gets a lease, and renews it by taking the task again.
     "take" => Take {
+        pub task: TaskId,
+        /// How long the lease lasts, from 2 s to a day. The default is 30 minutes.
+        pub seconds: Option<u32>,
+        /// The lease to renew. If it is no longer yours, you are refused and not given a new one.
+        pub lease: Option<u32>,
+        /// Takes over a task whose lease has lapsed, on the record.
+        #[serde(default)]
+        pub recover: bool,
+    }
+
+    /// Offers a task whose lease has lapsed to the team again. For its requester or the owner.
+    "recover" => Recover {
         pub task: TaskId,
     }
 
@@ -105,6 +124,8 @@ commands! {
     "done" => Done {
         pub task: TaskId,
         pub content: Content,
+        /// The lease that the work was done under.
+        pub lease: Option<u32>,
         /// Versions that the result rests on, besides the task's own inputs.
         #[serde(default)]
         pub inputs: Vec<VersionId>,
@@ -118,7 +139,7 @@ commands! {
         pub reason: String,
     }
 
-    /// Withdraws a task that you asked a person for.
+    /// Withdraws a task that you asked for. A disputed finding of its leaves the conclusion.
     "cancel" => Cancel {
         pub task: TaskId,
     }
@@ -175,6 +196,9 @@ commands! {
         pub experiments: u32,
     }
 
+    /// Asks for the closing standards and an analysis of every reading. For the lead.
+    "reanalyse" => Reanalyse {}
+
     /// Completes the goal. For the lead.
     "complete" => Complete {
         /// How the conclusion meets the goal.
@@ -198,6 +222,31 @@ commands! {
         pub to: MemberId,
     }
 
+    /// Agrees to the goal's present terms, by their digest.
+    "agree" => Agree {
+        pub terms: Digest,
+    }
+
+    /// Leaves the goal. What you did stays on the record.
+    "leave" => Leave {}
+
+    /// Pauses, resumes, kicks or blocks a member. It erases nothing. For the owner.
+    "set-presence" => SetPresence {
+        pub member: MemberId,
+        pub presence: Presence,
+    }
+
+    /// Ends a grant, and every other in its chain. For the owner.
+    "revoke" => Revoke {
+        pub grant: GrantId,
+    }
+
+    /// Answers a device's request to join. For the owner.
+    "answer" => Answer {
+        pub request: RequestId,
+        pub answer: Admission,
+    }
+
     /// Changes the fields that are given. For the owner.
     "revise" => Revise {
         pub title: Option<String>,
@@ -205,6 +254,9 @@ commands! {
         pub success: Option<String>,
         pub experiments: Option<u32>,
         pub target: Option<f64>,
+        /// Removes the target.
+        #[serde(default)]
+        pub no_target: bool,
     }
 }
 
@@ -213,6 +265,18 @@ commands! {
 pub enum Verdict {
     Accept,
     Reject,
+}
+
+impl Take {
+    pub fn plainly(task: TaskId) -> Self {
+        Self { task, seconds: None, lease: None, recover: false }
+    }
+}
+
+impl Done {
+    pub fn with(task: TaskId, content: Content) -> Self {
+        Self { task, content, lease: None, inputs: vec![], applies: None }
+    }
 }
 
 impl Command {

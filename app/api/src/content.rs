@@ -103,7 +103,7 @@ pub struct Estimate {
 }
 
 /// A short claim, with what supports it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Finding {
     pub claim: String,
@@ -112,6 +112,17 @@ pub struct Finding {
     pub detail: String,
     #[serde(default)]
     pub sources: Vec<Source>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<CommitClaim>,
+}
+
+/// A git commit, as its author's client found it. The server has not seen the repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommitClaim {
+    pub id: String,
+    pub base: String,
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

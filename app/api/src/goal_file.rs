@@ -1,6 +1,6 @@
 //! A goal as its owner writes it: in TOML on disk, or as JSON over HTTP.
 
-use crate::{Direction, wire::*};
+use crate::{Direction, Reference, wire::*};
 
 /// A goal to create. Only `title` is always required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +15,9 @@ pub struct GoalFile {
     pub success: String,
     /// Fixes the lab's noise and faults and the Planner's choices. The default is 1.
     pub seed: Option<u64>,
+    /// Documents that the terms name. They grant nothing.
+    #[serde(default)]
+    pub references: Vec<Reference>,
     pub objective: Option<ObjectiveSection>,
     pub budget: Option<BudgetSection>,
     /// Leave out for a goal with no lab.

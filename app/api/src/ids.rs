@@ -45,6 +45,12 @@ counted_ids! {
     RoundId,
     /// An experiment's number.
     ReadingId,
+    /// A device or harness that acts for a member.
+    SeatId,
+    /// One link in a seat's chain of grants.
+    GrantId,
+    /// A device's request to join.
+    RequestId,
     /// An entry in the timeline.
     MomentId,
 }

@@ -2,6 +2,7 @@
 //!
 //! This crate knows no rule. What may happen is the kernel's business.
 
+mod access;
 pub mod command;
 mod content;
 mod goal_file;
@@ -14,6 +15,7 @@ mod rows;
 mod science;
 pub mod wording;
 
+pub use access::*;
 pub use command::Command;
 pub use content::*;
 pub use goal_file::*;

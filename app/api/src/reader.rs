@@ -90,6 +90,7 @@ impl VersionRow {
         [fact("Returned", &name(self.author), None), review]
             .into_iter()
             .chain(judged)
+            .chain(self.witnessed.as_ref().map(|seen| fact("Server saw", seen, None)))
             .chain([fact("Authority", self.authority.label(), None), fact("Cost", "Not measured", None)])
     }
 }

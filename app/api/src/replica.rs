@@ -126,6 +126,18 @@ impl Replica {
         self.member(id).map_or("A member", |member| &member.name)
     }
 
+    /// As in "Planner → Scientist".
+    pub fn parties(&self, task: &TaskRow) -> String {
+        if task.assignee == Some(task.requester) {
+            return self.name(task.requester).into();
+        }
+        format!(
+            "{} → {}",
+            task.assignee.map_or("Anyone", |assignee| self.name(assignee)),
+            self.name(task.requester)
+        )
+    }
+
     pub fn task(&self, id: TaskId) -> Option<&TaskRow> {
         find(&self.tasks, id.0, |row| row.id.0)
     }

@@ -11,6 +11,9 @@ pub struct Receipt {
     pub seq: u64,
     /// What the command did to each member and device that it touched.
     pub effects: Vec<String>,
+    /// A late result is stored, but as a draft and not as the result. It is answered with a refusal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept_as_draft: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -78,20 +81,4 @@ pub struct InboxItem {
     pub goal: GoalId,
     pub title: String,
     pub need: Need,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Invite {
-    /// The name under which the person will appear.
-    pub name: String,
-    /// Whether they lead the goal once they have joined.
-    #[serde(default)]
-    pub leads: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Invitation {
-    /// Good for one use.
-    pub url: String,
 }

@@ -136,7 +136,8 @@ impl fmt::Display for Detector {
 pub const CERTIFIED_VALUE: f64 = 80.0;
 
 /// The share by which a detector may misread the standard. For `snar` it is four noise deviations.
-pub const GAIN_TOLERANCE: f64 = 0.05;
+/// The last digit keeps a reading of exactly 5 % off from depending on how the sum is rounded.
+pub const GAIN_TOLERANCE: f64 = 0.050_000_1;
 
 /// One vial to prepare and measure.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -176,6 +177,8 @@ pub enum Authority {
     Simulated,
     Algorithmic,
     HumanSupplied,
+    /// An outside agent said so.
+    Unverified,
 }
 
 impl Authority {
@@ -185,6 +188,7 @@ impl Authority {
             Self::Simulated => "Simulated",
             Self::Algorithmic => "Algorithmic",
             Self::HumanSupplied => "Human-supplied",
+            Self::Unverified => "Unverified",
         }
     }
 }

@@ -14,6 +14,10 @@ pub fn number(value: f64) -> String {
         return format!("{value:.2e}");
     }
     let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+    // 99.98 must not read as 100, which may be a ceiling or a target.
+    let round_figure = 10f64.powf(size.log10().floor() + 1.0);
+    let keeps_short = |decimals: &usize| size < round_figure - 0.5 / 10f64.powi(*decimals as i32);
+    let decimals = (decimals..decimals + 3).find(keeps_short).unwrap_or(decimals);
     format!("{value:.decimals$}")
 }
 
@@ -46,6 +50,15 @@ pub fn settings(conditions: &Conditions, parameters: &[Label]) -> Vec<String> {
         Some(unit.as_ref().map_or_else(|| format!("{name} {value}"), |unit| format!("{value} {unit}")))
     };
     parameters.iter().filter_map(setting).collect()
+}
+
+/// The settings on one line, with long names such as SMILES cut short.
+pub fn brief_settings(conditions: &Conditions, parameters: &[Label]) -> String {
+    settings(conditions, parameters)
+        .iter()
+        .map(|setting| excerpt(setting, 30))
+        .collect::<Vec<_>>()
+        .join(" · ")
 }
 
 /// The first `most` characters, with an ellipsis if that is not all.
@@ -92,8 +105,14 @@ mod tests {
 
     #[test]
     fn numbers_keep_three_figures() {
-        let cases =
-            [(90.39, "90.4"), (100.0, "100"), (0.169341, "0.169"), (27122.4, "27122"), (-5.471, "-5.47")];
+        let cases = [
+            (90.39, "90.4"),
+            (100.0, "100"),
+            (99.98, "99.98"),
+            (0.169341, "0.169"),
+            (27122.4, "27122"),
+            (-5.471, "-5.47"),
+        ];
         for (value, shown) in cases {
             assert_eq!(number(value), shown);
         }

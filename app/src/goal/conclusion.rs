@@ -14,6 +14,8 @@ use crate::{
 /// How many of the newest findings the card has room for.
 const FINDINGS_ON_CARD: usize = 2;
 
+const ONE_LINE_CHARS: usize = 70;
+
 /// What is needed to word a campaign's result.
 type Terms = Option<(Objective, Vec<Label>)>;
 
@@ -54,19 +56,24 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
         conclusion;
     let claim = match best.zip(terms) {
         Some((Best { conditions, readings, .. }, (objective, parameters))) => {
-            let settings = wording::settings(&conditions, &parameters);
+            let line = wording::settings(&conditions, &parameters).join(" · ");
+            // Long names, such as SMILES, each get a cell, so that none can push the others out.
+            let cell = |Label { name, .. }: &Label| view! { <div><dt>{name.clone()}</dt><dd>{conditions.get(name).map(ToString::to_string)}</dd></div> };
+            let settings = match line.chars().count() {
+                ..=ONE_LINE_CHARS => view! { <p class="settings">{line}</p> }.into_any(),
+                _ => view! { <dl class="cells">{parameters.iter().map(cell).collect_view()}</dl> }.into_any(),
+            };
             let basis =
                 if readings == 1 { "1 reading".into() } else { format!("mean of {readings} readings") };
             let replaces = replaces.map(|before| format!("Replaces {before}. "));
             view! {
                 <p class="headline"><strong>{headline}</strong> <span>{format!("{}, {basis}", objective.measure)}</span></p>
-                <p class="settings">{settings.iter().map(|setting| wording::excerpt(setting, 28)).collect::<Vec<_>>().join(" · ")}</p>
+                {settings}
                 <p class="history">
                     {replaces}
-                    {turning_point.map(|point| {
-                        let when = if point.conclusion == number { "A claim of " } else { "An earlier claim of " };
+                    {turning_point.filter(|point| point.conclusion == number).map(|point| {
                         let cause = point.reason.split([':', '\n']).next().unwrap_or_default().trim_end_matches('.').to_owned();
-                        view! { {when} <s>{point.fallen}</s> {format!(" fell. {cause}.")} }
+                        view! { "Corrected from " <s>{point.fallen}</s> {format!(". {cause}.")} }
                     })}
                 </p>
             }
@@ -99,7 +106,7 @@ fn chips(finding: &AdoptedFinding) -> AnyView {
         Validity::Holds => view! { <span data-tone="accepted">"✓ Accepted"</span> <span data-tone="adopted">"■ Adopted"</span> }.into_any(),
         doubt => view! { <span data-tone="problem">{format!("! Flagged: {}", doubt.label().to_lowercase())}</span> }.into_any(),
     };
-    view! { <p class="chips"><span>{finding.authority.label()}</span> {standing}</p> }.into_any()
+    view! { <p class="chips"><span>{finding.authority.label()}</span> {standing} {finding.caveat.clone().map(|caveat| view! { <span class="muted">{caveat}</span> })}</p> }.into_any()
 }
 
 /// Every adopted finding, with who vouched for it and what it said before.
@@ -110,6 +117,14 @@ pub fn folio(room: Room) -> AnyView {
             let Some(conclusion) = conclusion else {
                 return paragraph("empty", "Nothing has been adopted yet.").into_any();
             };
+            let measure = conclusion.best.as_ref().zip(terms.as_ref()).map(|(best, (objective, _))| {
+                format!(
+                    "{} {}, from {}",
+                    objective.measure,
+                    conclusion.headline,
+                    wording::count(best.readings, "reading")
+                )
+            });
             let settings = conclusion.best.zip(terms).map(|(best, (_, parameters))| {
                 let setting = |Label { name, unit }: Label| {
                     let value = best
@@ -120,7 +135,7 @@ pub fn folio(room: Room) -> AnyView {
                 };
                 view! { <dl class="facts">{parameters.into_iter().map(setting).collect_view()}</dl> }
             });
-            let headline = settings.is_some().then_some(conclusion.headline);
+            let headline = measure;
             let left_out = (conclusion.earlier_findings > 0).then(|| {
                 paragraph(
                     "empty",
@@ -161,6 +176,7 @@ fn entry(room: Room, finding: AdoptedFinding, headline: Option<String>) -> impl 
             </p>
             {shared}
             {chips}
+            <div class="buttons">{room.actions(move || room.rows.read(RowKey::Version(version), |rows| rows.version(version).map(|row| row.actions.clone()).unwrap_or_default()))}</div>
         </li>
     }
 }

@@ -33,6 +33,7 @@ pub fn header(room: Room) -> AnyView {
             <nav aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
             <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
             {phase}
+            <a class="team-link" href=format!("/goals/{}/team", room.id())>"Team"</a>
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
             <div class="controls">{inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
         </header>
@@ -53,6 +54,7 @@ fn link_state(room: Room) -> (&'static str, String) {
             Some(updated) => {
                 ("live", format!("Live · quiet for {}", Clock::between(updated, room.clock.now())))
             }
+            None if updated.is_none() => ("live", format!("Finished{lab}")),
             None => ("live", format!("Live{lab}")),
         },
     }

@@ -1,6 +1,6 @@
 //! The accessible lists: what needs attention, who owes what, and what has been returned.
 
-use atelier_api::{Need, Phase, RowKey, Standing, TaskId, TaskRow, TaskState, VersionId};
+use atelier_api::{Need, NeedKind, Phase, RowKey, Standing, TaskId, TaskRow, TaskState, VersionId};
 use leptos::prelude::*;
 
 use super::{Room, Table, forms};
@@ -33,20 +33,26 @@ pub fn attention(room: Room) -> AnyView {
         })
     };
     let needs = when_changed(
-        move || room.goal(|goal| goal.needs.clone()),
-        move |needs| needs.into_iter().map(|item| need(room, item)).collect_view(),
+        move || {
+            (room.goal(|goal| goal.needs.clone()), room.rows.read(Table::Members, |rows| rows.members.len()))
+        },
+        move |(needs, _)| needs.into_iter().map(|item| need(room, item)).collect_view(),
     );
     view! { <section class="attention" aria-label="Needs attention">{blocked} {gap} {needs}</section> }
         .into_any()
 }
 
-fn need(room: Room, Need { reason, detail, subject, choices }: Need) -> impl IntoView {
+fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -> impl IntoView {
     let reason = match subject {
         RowKey::Goal => view! { <strong>{reason}</strong> }.into_any(),
         _ => room.selector(subject, "link", reason.into_any()),
     };
     let live = !untrack(|| room.replaying());
     let own_way = match subject {
+        RowKey::Goal if kind != NeedKind::Decide => None,
+        RowKey::Goal if live && room.rows.peek(|rows| rows.members.len() == 1) => {
+            Some(view! { {forms::invite_button(room)} {forms::ask_button(room)} }.into_any())
+        }
         RowKey::Goal if live && room.rows.peek(|rows| rows.goal.lab.is_none()) => {
             Some(forms::ask_button(room))
         }
@@ -85,14 +91,14 @@ pub fn owed(room: Room) -> AnyView {
         <section aria-labelledby="owed-title">
             <div class="heading"><h2 id="owed-title" class="eyebrow">"Who owes what"</h2> {can_ask}</div>
             <ul class="owed"><For each=move || ids.get() key=|id| *id children=row /></ul>
-            {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "Nobody owes anything."))}
+            {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "No task is open."))}
         </section>
     }
     .into_any()
 }
 
 fn task_line(room: Room, task: TaskRow) -> impl IntoView {
-    let parties = format!("{} → {}", room.name(task.assignee), room.name(task.requester));
+    let parties = room.rows.peek(|rows| rows.parties(&task));
     let title = task.title.clone();
     let status = Memo::new(move |_| task_status(room, &task));
     view! {
@@ -107,7 +113,7 @@ pub fn task_status(room: Room, task: &TaskRow) -> (&'static str, String) {
     let age = || Clock::between(task.since, room.now());
     match task.state {
         TaskState::Running => ("active", format!("{} · {}", task.status, age())),
-        TaskState::Failed => ("problem", task.status.clone()),
+        TaskState::Failed | TaskState::Lapsed => ("problem", task.status.clone()),
         _ if task.neglected_at.is_some_and(|at| room.now() > at) => {
             ("problem", format!("Nobody has picked it up for {}", age()))
         }
@@ -117,10 +123,10 @@ pub fn task_status(room: Room, task: &TaskRow) -> (&'static str, String) {
 
 pub fn standing_tone(standing: Standing) -> &'static str {
     match standing {
-        Standing::Contested | Standing::Rejected | Standing::Stale => "problem",
+        Standing::Contested | Standing::Rejected | Standing::Stale | Standing::Doubted => "problem",
         Standing::Accepted => "accepted",
         Standing::Adopted => "adopted",
-        Standing::Recorded | Standing::Unreviewed | Standing::Superseded => "",
+        Standing::Recorded | Standing::Draft | Standing::Unreviewed | Standing::Superseded => "",
     }
 }
 

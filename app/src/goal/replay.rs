@@ -172,7 +172,7 @@ pub fn controls(room: Room) -> AnyView {
             {button("", "Previous", move || step(room, false))}
             {button("", "Next", move || step(room, true))}
             <label>
-                <span>{latest}</span>
+                <span><strong>"Historical"</strong> " · " {latest}</span>
                 <input type="range" aria-label="Replay position" min="1" max=move || newest(room) value=move || position(room) prop:value=move || position(room) on:input=scrub />
             </label>
             {button("primary", "Back to now", move || seek(room, None))}

@@ -68,6 +68,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
             <span class="link-state" data-link="lost">
                 {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
             </span>
+            {yours.then(|| view! { <a class="button quiet" href="/phone">"Open on phone"</a> })}
             <form method="post" action="/sign-out"><button class="quiet">"Sign out"</button></form>
         </header>
         <main class="page">
@@ -94,7 +95,7 @@ fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
     }
 }
 
-fn need(InboxItem { goal, title, need }: InboxItem) -> impl IntoView {
+pub(super) fn need(InboxItem { goal, title, need }: InboxItem) -> impl IntoView {
     let href = format!("/goals/{goal}{}", Address { selected: Some(need.subject), at: None });
     view! {
         <li class="need">

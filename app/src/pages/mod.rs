@@ -1,13 +1,17 @@
 //! The pages around a goal.
 
 mod home;
+mod invite;
 mod messages;
 mod new_goal;
+mod team;
 
 pub use home::Home;
+pub use invite::invite_button;
 use leptos::prelude::*;
-pub use messages::{Join, Refused, SignedOut};
+pub use messages::{Join, Pair, Pairing, Phone, Refused, SignedOut};
 pub use new_goal::NewGoal;
+pub use team::Team;
 
 fn brand() -> impl IntoView {
     view! { <a class="brand" href="/">"Atelier"</a> }

@@ -23,7 +23,9 @@ const LABS: [(&str, &str, &str); 3] = [
 #[component]
 pub fn NewGoal() -> impl IntoView {
     let create = |fields: Fields| async move {
-        let Created { id } = client::post("/api/goals", &goal_file(&fields).await?, &fields.key).await?;
+        let created = client::post("/api/goals", &goal_file(&fields).await?, &fields.key).await;
+        let Created { id } =
+            created.map_err(|failed| Failed { message: in_the_forms_words(failed.message), ..failed })?;
         client::go_to(&format!("/goals/{id}"));
         Ok(())
     };
@@ -96,9 +98,7 @@ async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
                 .filter(|name| !name.is_empty())
                 .map(Into::into)
                 .collect();
-            objective.measure = Some(
-                fields.given("measure").ok_or(Failed::locally("Name the column that holds the result."))?,
-            );
+            objective.measure = Some(fields.given("measure").unwrap_or("yield".into()));
             objective.direction = Some(if fields.text("direction") == "up" {
                 Direction::Maximize
             } else {
@@ -111,4 +111,15 @@ async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
     file.budget =
         Some(BudgetSection { experiments: fields.number("experiments")?, batch: fields.number("batch")? });
     Ok(GoalFile { seed: fields.number("seed")?, objective: Some(objective), lab: Some(lab), ..file })
+}
+
+/// The server names a goal file's keys, which this form shows under other names.
+fn in_the_forms_words(message: String) -> String {
+    let names = [
+        ("`objective.measure`", "“Result column”"),
+        ("`lab.ignore`", "“Columns to ignore”"),
+        ("`budget.experiments`", "“Experiments”"),
+        ("`budget.batch`", "“In each round”"),
+    ];
+    names.iter().fold(message, |message, (key, label)| message.replace(key, label))
 }

@@ -116,17 +116,17 @@ fn measure(host: HtmlElement, viewport: RwSignal<Option<(Arrangement, Vec2)>>) {
 fn label(room: Room, stage: Stage, id: MemberId, slot: usize) -> impl IntoView {
     let member = move || {
         room.rows.read(RowKey::Member(id), |rows| {
-            rows.member(id).map(|m| (m.name.clone(), m.role, m.activity, m.status.clone()))
+            rows.member(id).map(|m| (m.name.clone(), m.kind(), m.activity, m.status.clone()))
         })
     };
     let content = when_changed(member, |member| {
-        member.map(|(name, role, activity, status)| {
+        member.map(|(name, kind, activity, status)| {
             let tone = match activity {
                 Activity::Working => "active",
                 Activity::Failed => "problem",
                 Activity::Idle | Activity::Waiting => "",
             };
-            view! { <span><strong>{name}</strong> <em>{role.nature()}</em></span> <small data-tone=tone>{status}</small> }
+            view! { <span><strong>{name}</strong> <em>{kind}</em></span> <small data-tone=tone>{status}</small> }
         })
     });
     let anchor = Memo::new(move |_| stage.plan.with(|plan| plan.as_ref().map(|plan| plan.label(slot))));

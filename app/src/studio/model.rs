@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use atelier_api::{Activity, Destination, Mark, MemberId, Moment, Replica, Role, RowKey, Standing, Validity};
+use atelier_api::{
+    Activity, Destination, Mark, MemberId, Moment, Nature, Replica, Role, RowKey, Standing, Validity,
+};
 use atelier_scene::{
     Sign,
     studio::{Edge, End, Figure, Light, Route, Stack, Station, Studio},
@@ -22,10 +24,10 @@ pub fn seats(room: Room) -> Vec<(MemberId, usize)> {
     room.rows.read(Table::Tasks, |_| ());
     room.rows.read(Table::Members, |rows| {
         let (people, built_in): (Vec<_>, Vec<_>) =
-            rows.members.iter().partition(|member| member.role == Role::Person);
+            rows.members.iter().partition(|member| member.nature != Nature::BuiltIn);
         // An owner who only watches a campaign has a slot, but no station in it.
         let takes_part = |id: MemberId| {
-            let works = rows.tasks.iter().any(|task| task.assignee == id || task.requester == id);
+            let works = rows.tasks.iter().any(|task| task.assignee == Some(id) || task.requester == id);
             built_in.is_empty()
                 || id != people[0].id
                 || id == rows.goal.lead
@@ -57,7 +59,7 @@ pub fn studio(room: Room, seats: &[(MemberId, usize)]) -> Studio {
             };
             Some(Station {
                 slot,
-                figure: figure(member.role),
+                figure: figure(member.nature, member.role),
                 light,
                 selected: subject == Some(RowKey::Member(id)),
             })
@@ -143,9 +145,10 @@ pub fn sign(mark: Mark) -> Sign {
     }
 }
 
-fn figure(role: Role) -> Figure {
+fn figure(nature: Nature, role: Role) -> Figure {
     match role {
-        Role::Person => Figure::Pawn,
+        Role::Contributor if nature == Nature::Person => Figure::Pawn,
+        Role::Contributor => Figure::Cube,
         Role::Scientist => Figure::Spire,
         Role::Planner => Figure::Tiles,
         Role::Lab => Figure::Flask,

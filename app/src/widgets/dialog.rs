@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use atelier_api::{Action, Command, GoalId};
+use atelier_api::{Action, Command, GoalId, Presence, command::SetPresence};
 use leptos::{html, prelude::*, task::spawn_local};
 
 use super::{Fields, Form, button, long_field};
@@ -119,7 +119,13 @@ fn asks_first(action: &Action) -> bool {
     action.prompt.is_some()
         || matches!(
             action.command,
-            Command::Stop(_) | Command::TakeOver(_) | Command::HandOver(_) | Command::Cancel(_)
+            Command::Stop(_)
+                | Command::TakeOver(_)
+                | Command::HandOver(_)
+                | Command::Cancel(_)
+                | Command::Revoke(_)
+                | Command::Leave(_)
+                | Command::SetPresence(SetPresence { presence: Presence::Kicked | Presence::Blocked, .. })
         )
 }
 

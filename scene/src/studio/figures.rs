@@ -73,6 +73,11 @@ fn parts(figure: Figure) -> Vec<Part> {
             block(vec2(19.0, 0.0), Vec2::splat(5.5), [0.0, 50.0], YAW_RAD),
             block(Vec2::ZERO, vec2(29.0, 7.0), [50.0, 61.0], YAW_RAD),
         ],
+        Figure::Cube => vec![
+            block(Vec2::ZERO, Vec2::splat(17.0), [0.0, 12.0], FRAC_PI_4),
+            block(Vec2::ZERO, Vec2::splat(17.0), [17.0, 29.0], FRAC_PI_4),
+            block(Vec2::ZERO, Vec2::splat(11.0), [36.0, 58.0], FRAC_PI_4),
+        ],
         Figure::Pawn => vec![
             turned(8, [22.0, 11.0], [0.0, 38.0]),
             turned(8, [6.0, 13.0], [44.0, 52.0]),

@@ -37,6 +37,7 @@ pub enum Figure {
     Beacon,
     Gate,
     Pawn,
+    Cube,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -39,7 +39,7 @@ pub(crate) fn examine(goal: &Goal, version: VersionId, analysis: &Analysis) -> R
         ));
     };
     let headline = campaign.objective.amount(winner.value);
-    let settings = wording::settings(&winner.conditions, &campaign.labels()).join(" · ");
+    let settings = wording::brief_settings(&winner.conditions, &campaign.labels());
     let best = Best {
         conditions: winner.conditions.clone(),
         value: winner.value,
@@ -53,6 +53,7 @@ pub(crate) fn examine(goal: &Goal, version: VersionId, analysis: &Analysis) -> R
         authority: Authority::Simulated,
         inputs: vec![analysis.through],
         sources: vec![],
+        caveat: None,
         event: Some(Event::Claimed { version, claim }.into()),
     })
 }

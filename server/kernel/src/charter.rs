@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Label, Objective, Space};
+use atelier_api::{Label, Objective, Reference, Space};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +10,7 @@ pub struct Charter {
     pub title: String,
     pub purpose: String,
     pub success: String,
+    pub references: Vec<Reference>,
     /// None for a goal with no lab.
     pub campaign: Option<Campaign>,
 }

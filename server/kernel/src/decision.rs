@@ -17,6 +17,7 @@ pub(crate) struct Decision {
     /// The id of what it creates.
     pub created: Option<u32>,
     pub effects: Vec<String>,
+    pub kept_as_draft: bool,
 }
 
 impl Decision {

@@ -1,6 +1,6 @@
 //! What the drivers should do next. It follows from the state alone, so a restart needs no outbox.
 
-use atelier_api::{MemberId, Role, TaskId, TaskState};
+use atelier_api::{MemberId, Nature, Role, TaskId, TaskState, WallTime};
 
 use crate::{Goal, RunSpec};
 
@@ -27,13 +27,24 @@ impl Goal {
         (!self.course.paused).then(new_work).flatten().or(operating.then_some(Due::LabStep))
     }
 
+    /// Whether a driver has anything to do, now or later.
+    pub fn is_driven(&self) -> bool {
+        self.due().is_some() || self.next_timer().is_some()
+    }
+
+    /// When an `Input::Tick` would next change something.
+    pub fn next_timer(&self) -> Option<WallTime> {
+        self.team.next_lapse()
+    }
+
     fn due_turn(&self) -> Option<Due<'_>> {
         let team = &self.team;
         let turn = |member: MemberId, task| {
-            (!matches!(team[member].role, Role::Person | Role::Lab)).then_some(Due::Turn { member, task })
+            (team[member].nature == Nature::BuiltIn && team[member].role != Role::Lab)
+                .then_some(Due::Turn { member, task })
         };
         let for_a_task = team.live().find_map(|(id, task)| match task.state {
-            TaskState::Queued | TaskState::Running => turn(team.assignee(task), Some(id)),
+            TaskState::Queued | TaskState::Running => turn(team.owed_by(task)?, Some(id)),
             _ => team.adoptable(task).and_then(|_| turn(team.requester(task), None)),
         });
         for_a_task.or_else(|| self.awaits_decision().then(|| turn(team.lead(), None))?)

@@ -6,6 +6,7 @@
 mod access;
 mod analysis;
 mod charter;
+pub mod checkpoint;
 mod decision;
 mod due;
 mod gateway;
@@ -19,13 +20,14 @@ mod run;
 mod team;
 pub mod workspace;
 
+pub use access::{Credential, Door, Entrant, terms_digest, ticket};
 pub use charter::{Campaign, Charter};
 pub use decision::{Body, digest};
 pub use due::Due;
 pub use gateway::{Completion, Forecast, LabReport, Operation};
-pub use machine::{Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
+pub use machine::{Actor, Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
 pub use plan::{Capability, Device, RunSpec, Step};
-pub use projection::View;
+pub use projection::{Consumed, View};
 pub use refusal::{Refusal, RefusalClass};
 pub use run::Schedule;
 pub use team::{Note, OWNER};

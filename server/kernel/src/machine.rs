@@ -6,12 +6,13 @@ use std::{
 };
 
 use atelier_api::{
-    Command, Content, Digest, GoalId, Invite, MemberId, Moment, Receipt, Role, RowKey, VersionId, WallTime,
+    Command, Content, Digest, GoalId, GrantId, Invite, MemberId, Moment, Nature, PublicKey, Receipt, RowKey,
+    VersionId, WallTime,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Charter, LabReport, Note, Refusal, access, analysis,
+    Body, Charter, Entrant, LabReport, Note, Refusal, access, analysis,
     decision::{Decided, Decision},
     gateway, goal, plan,
     projection::Chronicle,
@@ -39,7 +40,7 @@ pub struct Goal {
 #[derive(Clone, Debug)]
 pub enum Input {
     Command {
-        by: MemberId,
+        by: Actor,
         command: Command,
         /// The attachments that the command quotes. The kernel reads nothing itself.
         quoted: BTreeMap<VersionId, Arc<Content>>,
@@ -51,13 +52,40 @@ pub enum Input {
         invite: Invite,
     },
     Join {
+        invitation: Digest,
+        entrant: Entrant,
+    },
+    Knock {
+        name: String,
+        key: PublicKey,
+    },
+    Renew {
+        link: GrantId,
         token: Digest,
     },
+    /// Time has passed.
+    Tick,
+}
+
+/// Who sent a command.
+#[derive(Clone, Debug)]
+pub struct Actor {
+    pub member: MemberId,
+    /// For an outside agent.
+    pub grant: Option<GrantId>,
+    /// The digest of the signed request, which the store keeps.
+    pub proof: Option<Digest>,
+}
+
+impl From<MemberId> for Actor {
+    fn from(member: MemberId) -> Self {
+        Self { member, grant: None, proof: None }
+    }
 }
 
 impl Input {
     pub fn command(by: MemberId, command: impl Into<Command>) -> Self {
-        Self::Command { by, command: command.into(), quoted: BTreeMap::new() }
+        Self::Command { by: by.into(), command: command.into(), quoted: BTreeMap::new() }
     }
 }
 
@@ -97,6 +125,22 @@ events! {
     Analysis => analysis,
 }
 
+impl Event {
+    /// The digest of the body that it stores, if any.
+    pub fn artifact(&self) -> Option<&Digest> {
+        if let Self::Team(team::Event::Returned(record)) = self { Some(&record.digest) } else { None }
+    }
+
+    /// If it opens a seat's act: the grant, and the digest of the signed request.
+    pub fn witness(&self) -> Option<(GrantId, Option<&Digest>)> {
+        if let Self::Access(access::Event::Witnessed { grant, proof }) = self {
+            Some((*grant, proof.as_ref()))
+        } else {
+            None
+        }
+    }
+}
+
 /// The events of one input and of its consequences. They are stored together or not at all.
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -120,6 +164,8 @@ pub struct Changes {
     pub rows: BTreeSet<RowKey>,
     pub moments: Vec<Moment>,
     pub notes: Vec<Note>,
+    /// Whether the goal's `Door` is out of date.
+    pub door: bool,
 }
 
 impl Changes {
@@ -155,30 +201,62 @@ impl Goal {
     /// Decides and applies. A refusal changes nothing. If the commit cannot be stored, drop the goal.
     pub fn execute(&mut self, input: Input, now: WallTime) -> Result<Commit, Refusal> {
         let decision = match input {
-            Input::Command { by, command, quoted } => self.decide(by, command, &quoted),
+            Input::Command { by, command, quoted } => {
+                self.decide(&by, command, &quoted, now).map(|mut decision| {
+                    let witnessed =
+                        by.grant.map(|grant| access::Event::Witnessed { grant, proof: by.proof }.into());
+                    decision.events.splice(0..0, witnessed);
+                    decision
+                })
+            }
             Input::Lab(report) => gateway::receive(self, report),
             Input::Invite { by, token, invite } => access::invite(self, by, token, invite, now),
-            Input::Join { token } => access::join(self, token, now),
+            Input::Join { invitation, entrant } => access::join(self, invitation, entrant, now),
+            Input::Knock { name, key } => access::knock(self, &name, key, now),
+            Input::Renew { link, token } => access::renew(self, link, token, now),
+            Input::Tick => Ok(team::lapse(&self.team, now)),
         }?;
         Ok(self.commit(decision, now))
     }
 
-    pub(crate) fn decide(&self, by: MemberId, command: Command, quoted: &team::Quoted) -> Decided {
-        if self.team.member(by)?.role != Role::Person && self.course.paused {
+    pub(crate) fn decide(
+        &self,
+        actor: &Actor,
+        command: Command,
+        quoted: &team::Quoted,
+        now: WallTime,
+    ) -> Decided {
+        access::authorise(self, actor, &command, now)?;
+        let by = actor.member;
+        let seat = actor.grant.and_then(|grant| self.access.seat_of(grant)).map(|(seat, _)| seat);
+        let hand = team::Hand { member: by, seat };
+        if self.team[by].nature == Nature::BuiltIn && self.course.paused {
             return Err(Refusal::NotNow("The goal is paused."));
         }
-        if !matches!(command, Command::Note(_) | Command::MarkRead(_)) {
+        if let Command::Done(done) = &command
+            && let Some(draft) = team::draft_if_late(&self.team, hand, done, now)
+        {
+            return draft;
+        }
+        use Command::{Leave, MarkRead, Note, Revoke, SetPresence};
+        if !matches!(command, Note(_) | MarkRead(_) | Leave(_) | Revoke(_) | SetPresence(_)) {
             self.course.still_open()?;
         }
         match command {
             Command::Note(body) => team::note(&self.team, by, body),
             Command::MarkRead(body) => team::mark_read(&self.team, by, body),
             Command::Ask(body) => team::ask(self, by, body),
-            Command::Take(body) => team::take(&self.team, by, body),
-            Command::Done(body) => team::done(self, by, body, quoted),
+            Command::Take(body) => team::take(self, hand, body, now),
+            Command::Recover(body) => team::recover(&self.team, by, body),
+            Command::Agree(body) => access::agree(self, actor, body),
+            Command::Leave(_) => access::leave(self, by),
+            Command::SetPresence(body) => access::set_presence(self, by, body),
+            Command::Revoke(body) => access::revoke(self, by, body),
+            Command::Answer(body) => access::answer(self, by, body, now),
+            Command::Done(body) => team::done(self, hand, body, quoted),
             Command::Fail(body) => team::fail(&self.team, by, body),
-            Command::Cancel(body) => team::cancel(&self.team, by, body),
-            Command::Attach(body) => team::attach(&self.team, by, body),
+            Command::Cancel(body) => team::cancel(self, by, body),
+            Command::Attach(body) => team::attach(&self.team, hand, body),
             Command::OrderChecks(body) => plan::order_checks(self, by, body),
             Command::Pass(body) => team::pass(&self.team, by, body),
             Command::Object(body) => team::object(self, by, body),
@@ -186,6 +264,7 @@ impl Goal {
             Command::Review(body) => team::review(&self.team, by, body),
             Command::Adopt(body) => team::adopt(&self.team, by, body),
             Command::OpenRound(body) => goal::open_round(self, by, body),
+            Command::Reanalyse(_) => goal::reanalyse(self, by),
             Command::Complete(body) => goal::complete(self, by, body),
             Command::Pause(_) => goal::pause(self, by),
             Command::Resume(_) => goal::resume(self, by),
@@ -202,7 +281,12 @@ impl Goal {
             events: vec![],
             bodies: vec![],
             changes: Changes::default(),
-            receipt: Receipt { id: decision.created, seq: 0, effects: std::mem::take(&mut decision.effects) },
+            receipt: Receipt {
+                id: decision.created,
+                seq: 0,
+                kept_as_draft: decision.kept_as_draft,
+                effects: std::mem::take(&mut decision.effects),
+            },
         };
         let mut next = Some(decision);
         while let Some(Decision { events, bodies, .. }) = next {
@@ -226,8 +310,15 @@ impl Goal {
         self.seq += 1;
         self.updated = at;
         match event {
-            Event::Team(event) => self.team.apply(event, at, changes),
-            Event::Access(event) => self.access.apply(event),
+            Event::Team(event) => self.team.apply(event, (self.seq, at), changes),
+            Event::Access(event) => {
+                self.access.apply(event, (self.seq, at), changes);
+                if let access::Event::Witnessed { grant, .. } = event
+                    && let Some((_, seat)) = self.access.seat_of(*grant)
+                {
+                    self.team.heard_from(seat.member);
+                }
+            }
             Event::Analysis(event) => self.analyses.apply(event),
             _ => {}
         }

@@ -12,7 +12,7 @@ use crate::{
     Campaign, Goal, Refusal,
     decision::{Decided, Decision, canonical},
     digest, limits, run,
-    team::{self, Gist, Party, Request, SPACE},
+    team::{self, Gist, Hold, Party, Request, SPACE},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -118,6 +118,7 @@ pub(crate) fn examine(goal: &Goal, version: VersionId, plan: &Plan, asked: u32) 
         authority: Authority::Algorithmic,
         inputs: vec![SPACE],
         sources: vec![],
+        caveat: None,
         event: Some(Event::Proposed { version, samples }.into()),
     })
 }
@@ -130,19 +131,30 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
         return Err(Refusal::NotNow("Only a challenge to a round's work can order checks."));
     };
     check_samples(campaign, &samples, goal.budget(campaign).left.min(limits::BATCH))?;
+    let unmeasured =
+        |conditions| campaign.space.row_of(conditions).is_some_and(|row| !goal.plans.tried.contains(&row));
+    if samples.iter().filter_map(|sample| sample.conditions.as_ref()).any(unmeasured) {
+        return Err(Refusal::invalid(
+            "A check is a standard, or a repeat of what has been run.",
+            "Leave new rows to a plan.",
+        ));
+    }
     let run = TaskId::after(goal.team.tasks.len());
     let request = Request {
-        title: format!("Round {round} checks, from no. {}", goal.runs.committed() + 1),
+        title: format!(
+            "Round {round} {}checks",
+            if goal.runs.standards.is_empty() { "" } else { "further " }
+        ),
         brief: Brief::Run,
         requester: Party::Member(by),
-        assignee: Party::Member(goal.team.in_role(Role::Lab)?),
+        assignee: Party::Role(Role::Lab),
         round: Some(round),
         after: vec![],
     };
     Ok(Decision::of(team::Event::Asked(request))
         .then(team::Event::MadeToWait { task, on: run })
         .then(run::Event::Compiled { task: run, round, spec: RunSpec::compile(Purpose::Check, samples) })
-        .then(team::Event::Taken { task: run })
+        .then(taken_by_the_lab(goal, run)?)
         .creating(run.0))
 }
 
@@ -154,7 +166,14 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
         .find(|(_, task)| task.request.brief == Brief::Run && task.state == TaskState::Queued)?;
     let spec = RunSpec::compile(Purpose::Search, goal.plans.proposed.clone());
     let compiled = run::Event::Compiled { task, round: ready.request.round?, spec };
-    Some(Decision::of(compiled).then(team::Event::Taken { task }))
+    Some(Decision::of(compiled).then(taken_by_the_lab(goal, task).ok()?))
+}
+
+fn taken_by_the_lab(goal: &Goal, task: TaskId) -> Result<team::Event, Refusal> {
+    Ok(team::Event::Taken {
+        task,
+        hold: Hold { member: goal.team.in_role(Role::Lab)?, seat: None, lease: None },
+    })
 }
 
 fn check_samples(campaign: &Campaign, samples: &[Sample], available: u32) -> Result<(), Refusal> {

@@ -39,6 +39,26 @@ pub enum Refusal {
     Completed,
     #[error("This invitation was used, has expired or never existed.")]
     InvitationVoid,
+    #[error("The owner has not answered the request yet.")]
+    AwaitingOwner,
+    #[error("You are no longer a member of this goal.")]
+    NoLongerAMember,
+    #[error("The owner has paused you in this goal.")]
+    MemberPaused,
+    #[error("This grant has been revoked.")]
+    GrantRevoked,
+    #[error("This grant has expired.")]
+    GrantExpired,
+    #[error("Your grant does not include `{0}`.")]
+    NotGranted(String),
+    #[error("The goal's terms are not the ones that you agreed to.")]
+    TermsChanged,
+    #[error("{by} has taken this task.")]
+    AlreadyTaken { by: String },
+    #[error("The lease on this task ran out, and its holder may still be working.")]
+    MustRecover,
+    #[error("Your lease on this task has ended.")]
+    LeaseLost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +81,14 @@ impl Refusal {
             Self::Blank { .. } | Self::TooMany { .. } | Self::Invalid { .. } | Self::Misquoted { .. } => {
                 RefusalClass::Invalid
             }
-            Self::NotYours { .. } | Self::OwnWork | Self::InvitationVoid => RefusalClass::Forbidden,
+            Self::NotYours { .. }
+            | Self::OwnWork
+            | Self::InvitationVoid
+            | Self::NoLongerAMember
+            | Self::MemberPaused
+            | Self::GrantRevoked
+            | Self::GrantExpired
+            | Self::NotGranted(_) => RefusalClass::Forbidden,
             _ => RefusalClass::Conflict,
         }
     }
@@ -85,7 +112,16 @@ impl Refusal {
             Self::NotRehearsed => "Rehearse the run first.",
             Self::TaskNotOpen { .. } | Self::NotNow(_) => "Read the goal for what can be done now.",
             Self::Completed => "Run it again, or create a new goal.",
-            Self::InvitationVoid => "Ask the goal's owner for a new link.",
+            Self::InvitationVoid
+            | Self::NoLongerAMember
+            | Self::GrantRevoked
+            | Self::GrantExpired
+            | Self::NotGranted(_) => "Ask the goal's owner for a new invitation.",
+            Self::AwaitingOwner | Self::MemberPaused => "Wait for the owner.",
+            Self::TermsChanged => "Read them and agree again, with `atelier agree`.",
+            Self::AlreadyTaken { .. } => "Take another, or wait.",
+            Self::MustRecover => "Take it with `recover`, which goes on the record.",
+            Self::LeaseLost => "Stop working on it. What you return now is kept as a draft.",
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Step order and device locks, and turning a run's measurements into evidence.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use atelier_api::{
-    Authority, Content, Purpose, Reading, ReadingId, Readings, RoundId, TaskId, VersionId, wording,
+    Authority, Content, Detector, Purpose, Reading, ReadingId, Readings, RoundId, TaskId, VersionId, wording,
 };
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,8 @@ pub(crate) struct Runs {
     /// Readings that have been handed in.
     recorded: u32,
     pub newest_readings: Option<VersionId>,
+    /// The detectors that have read a standard since the last search.
+    pub standards: BTreeSet<Detector>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,10 +134,12 @@ pub(crate) fn close(goal: &Goal, run: &Run) -> Decision {
         authority: Authority::Simulated,
         inputs: vec![],
         sources: vec![],
+        caveat: None,
         event: Some(Event::Closed { round, readings: Some(goal.team.next_version()), values }.into()),
     };
     let body = Body::new(Content::Readings(Readings { follows: goal.runs.newest_readings, readings }));
-    team::hand_in(&goal.team, task, body, gist)
+    let lab = team::Hand { member: goal.team.assignee(&goal.team[task]), seat: None };
+    team::hand_in(&goal.team, task, lab, body, gist)
 }
 
 impl Runs {
@@ -164,6 +168,16 @@ impl Runs {
             (crate::Event::Run(Event::Closed { readings, .. }), Some(run)) => {
                 self.recorded += run.values.len() as u32;
                 self.newest_readings = readings.or(self.newest_readings);
+                if run.spec.purpose == Purpose::Search {
+                    self.standards.clear();
+                }
+                self.standards.extend(
+                    run.spec
+                        .samples
+                        .iter()
+                        .filter(|sample| sample.conditions.is_none())
+                        .map(|sample| sample.detector),
+                );
                 self.queue.pop_front();
             }
             (crate::Event::Gateway(gateway::Event::Started { step, device, .. }), Some(run)) => {

@@ -1,5 +1,6 @@
 //! The rules, in the words of the people who meet them.
 
+mod agents;
 mod lab;
 mod people;
 
@@ -9,17 +10,18 @@ use crate::{Charter, Goal, Input, OWNER, Refusal};
 
 struct Play {
     goal: Goal,
+    now: WallTime,
 }
 
 impl Play {
     fn new(charter: Charter) -> Self {
-        Self { goal: Goal::create(GoalId("test".into()), charter, WallTime(0)).0 }
+        Self { goal: Goal::create(GoalId("test".into()), charter, WallTime(0)).0, now: WallTime(0) }
     }
 
     /// Gives the id of what was created, or 0. A refusal must leave no trace.
     fn input(&mut self, input: Input) -> Result<u32, Refusal> {
         let before = self.rows();
-        let outcome = self.goal.execute(input, WallTime(self.goal.seq()));
+        let outcome = self.goal.execute(input, self.now);
         if outcome.is_err() {
             assert_eq!(self.rows(), before);
         }

@@ -4,8 +4,8 @@
 //! usually lower even when nothing is wrong.
 
 use atelier_api::{
-    Analysis, CERTIFIED_VALUE, Command, Detector, Estimate, GAIN_TOLERANCE, LabRow, Purpose, Reading, Sample,
-    TaskId, VersionId,
+    Analysis, Brief, CERTIFIED_VALUE, Command, Detector, Estimate, GAIN_TOLERANCE, LabRow, Purpose, Reading,
+    Sample, TaskId, VersionId,
     command::{Object, OrderChecks, Pass, Withdraw},
     wording,
 };
@@ -21,6 +21,10 @@ pub(crate) fn challenge(desk: Desk, task: TaskId, version: VersionId) -> Result<
         lab,
         analysis: &analysis,
         winner,
+        closing: rows
+            .version(version)
+            .and_then(|row| rows.task(row.task?))
+            .is_some_and(|task| task.brief == Brief::Analyse { closing: true }),
         is_new: adopted.is_none_or(|best| best.conditions != winner.conditions),
         notebook: desk.notebook(lab.readings)?,
     };
@@ -48,6 +52,8 @@ struct Case<'a> {
     winner: &'a Estimate,
     /// Whether the winner differs from the adopted one.
     is_new: bool,
+    /// Whether the lead has said that the goal is about to conclude.
+    closing: bool,
     /// Includes readings taken since the analysis.
     notebook: Notebook,
 }
@@ -74,7 +80,8 @@ impl Case<'_> {
 
     fn checks_to_order(&self) -> Vec<Sample> {
         let budget = self.lab.budget;
-        let closing = budget.searchable == 0 || self.lab.objective.is_met_by(self.winner.value);
+        let closing =
+            self.closing || budget.searchable == 0 || self.lab.objective.is_met_by(self.winner.value);
         let found_on = self.of_winner().next().map_or(Detector::A, |reading| reading.detector);
         // A repeat that disagrees points at one detector or the other, so both need a standard.
         let suspect = self.repeat().filter(|repeat| {
@@ -109,9 +116,15 @@ impl Case<'_> {
     /// What the checks showed, for a challenge that passes.
     fn findings(&self) -> String {
         let repeat = self.repeat().filter(|repeat| Some(repeat.round) == self.lab.round);
-        let standards = self
-            .standards_this_round()
-            .map(|standard| format!("{} on {}", wording::number(standard.value), standard.detector));
+        let standards = self.standards_this_round().map(|standard| {
+            let allowed_for = analyst::gain_of(standard.detector, &self.analysis.corrections) != 1.0;
+            format!(
+                "{} on {}{}",
+                wording::number(standard.value),
+                standard.detector,
+                if allowed_for { " (allowed for)" } else { "" }
+            )
+        });
         let standards = standards.collect::<Vec<_>>().join(" and ");
         let standards = (!standards.is_empty())
             .then(|| format!("The standard of {} read {standards}.", wording::number(CERTIFIED_VALUE)));

@@ -46,14 +46,14 @@ impl Desk<'_> {
         let Some(task) = task else { return scientist::lead(self) };
         let task = self.rows.task(task).ok_or(Stumble::Missing("such task"))?;
         if task.state == TaskState::Queued {
-            return Ok(Take { task: task.id }.into());
+            return Ok(Take::plainly(task.id).into());
         }
-        let done = |content| Done { task: task.id, content, inputs: vec![], applies: None }.into();
+        let done = |content| Done::with(task.id, content).into();
         match task.brief {
             Brief::Plan { experiments } => {
                 planner::plan(self, task, experiments).map(Content::Plan).map(done)
             }
-            Brief::Analyse => analyst::analyse(self).map(Content::Analysis).map(done),
+            Brief::Analyse { .. } => analyst::analyse(self).map(Content::Analysis).map(done),
             Brief::Challenge { version } => critic::challenge(self, task.id, version),
             Brief::Review { version } => verifier::review(self, version).map(Into::into),
             Brief::Question | Brief::Work { .. } | Brief::Run => {

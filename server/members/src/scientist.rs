@@ -2,7 +2,7 @@
 
 use atelier_api::{
     Command, Standing,
-    command::{Adopt, Complete, OpenRound},
+    command::{Adopt, Complete, OpenRound, Reanalyse},
     wording,
 };
 
@@ -21,12 +21,20 @@ pub(crate) fn lead(desk: Desk) -> Result<Command, Stumble> {
     if !reached && budget.searchable > 0 {
         return Ok(OpenRound { experiments: budget.batch.min(budget.searchable) }.into());
     }
+    if lab.closing_owed {
+        return Ok(Reanalyse {}.into());
+    }
     let best = objective.amount(best.ok_or(Stumble::Missing("conclusion"))?.value);
     let against_target = objective.target.map(|target| {
         format!(
-            ", which {} the target of {}",
-            if reached { "meets" } else { "misses" },
-            objective.amount(target)
+            ", which {} the target of {target}",
+            if reached {
+                "meets"
+            } else if objective.amount(target) == best {
+                "just misses"
+            } else {
+                "misses"
+            }
         )
     });
     let spent = wording::count(budget.measured, "experiment");

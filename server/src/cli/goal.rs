@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use atelier_api::{Created, Document, GoalList, Overview, Receipt, Replica};
+use atelier_api::{Created, Document, GoalList, Overview, Receipt, Replica, Roster};
 use clap::{Args, Subcommand};
 
 use super::{
-    client::{Connection, goal_path},
-    print_either, status,
-    verbs::Call,
+    Connection, print_either,
+    verbs::{Call, Commands, OnGoal},
 };
-use crate::intake;
+use crate::{client::goal_path, intake, text};
 
 #[derive(Args)]
 pub struct Goal {
@@ -47,8 +46,10 @@ enum Command {
     },
     /// Shows one version: its facts, its content and what changed.
     Read { id: String, version: u32 },
+    /// Shows the members, their seats and their grants.
+    Team { id: String },
     #[command(flatten)]
-    Verb(Call),
+    Verb(Call<Commands>),
 }
 
 impl Goal {
@@ -65,10 +66,14 @@ impl Goal {
             }
             Command::List => {
                 let list: GoalList = connection.open()?.get("/api/goals").await?;
-                let lines = list
-                    .goals
-                    .iter()
-                    .map(|goal| format!("{}  {:<9}  {}", goal.id, goal.phase.label(), goal.title));
+                let lines = list.goals.iter().map(|goal| {
+                    format!(
+                        "{}  {}  ({})",
+                        goal.id,
+                        goal.title,
+                        goal.outcome.map_or(goal.phase.label(), |outcome| outcome.label())
+                    )
+                });
                 print_either(json, &list, || {
                     or_else(lines, "There are no goals. Create one with `atelier goal create`.")
                 })
@@ -83,16 +88,20 @@ impl Goal {
                 let path =
                     goal_path(&id) + &at.map(|moment| format!("/moments/{moment}")).unwrap_or_default();
                 let snapshot: Replica = connection.open()?.get(&path).await?;
-                print_either(json, &snapshot, || status::goal(&snapshot))
+                print_either(json, &snapshot, || text::goal(&snapshot))
             }
             Command::Read { id, version } => {
                 let client = connection.open()?;
                 let document: Document =
                     client.get(&format!("{}/versions/{version}", goal_path(&id))).await?;
                 let snapshot: Replica = client.get(&goal_path(&id)).await?;
-                print_either(json, &document, || status::version(&document, &snapshot))
+                print_either(json, &document, || text::version(&document, &snapshot))
             }
-            Command::Verb(Call { verb, goal, body }) => {
+            Command::Team { id } => {
+                let roster: Roster = connection.open()?.get(&format!("{}/team", goal_path(&id))).await?;
+                print_either(json, &roster, || text::roster(&roster))
+            }
+            Command::Verb(Call { verb, common: OnGoal { goal }, body, .. }) => {
                 let receipt: Receipt =
                     connection.open()?.post(&format!("{}/commands/{verb}", goal_path(&goal)), &body).await?;
                 let created = receipt.id.map(|id| format!("Done. Its id is {id}."));

@@ -1,18 +1,26 @@
 //! The command line.
 
-mod client;
+mod connect;
+mod connection;
 mod goal;
+mod identity;
+mod member;
+mod network;
 mod run;
 mod serve;
-mod status;
 mod verbs;
+mod verify;
+mod work;
 
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
-use atelier_api::{Invitation, Invite, wording};
-use clap::{Args, Parser, Subcommand};
-use client::Connection;
+use atelier_api::{Invitation, wording};
+use clap::{Parser, Subcommand};
+use connection::Connection;
+use verbs::{AsOwner, Call, Inviting, Verbs};
+
+use crate::client::goal_path;
 
 #[derive(Parser)]
 #[command(name = "atelier", version, about)]
@@ -29,27 +37,26 @@ enum Command {
     Run(run::Run),
     /// Creates, reads and steers the goals of a running server.
     Goal(goal::Goal),
-    /// Prints a link with which one person can join a goal.
-    Invite(InviteArgs),
+    #[command(flatten)]
+    Invite(Call<Inviting>),
+    /// Invites and joins a Claude Code or Codex agent, and prints the command that launches it.
+    Connect(connect::Connect),
+    /// Checks a goal's signatures and artifact digests, with no server.
+    Verify(verify::Verify),
     /// Prints the link that signs a browser in as the owner.
     Link(Connection),
-    /// Signs every browser out. Invited people then need new invitations.
+    /// Signs every browser out. An invited person comes back with `invite --seat`.
     SignOutAll(Connection),
-}
-
-#[derive(Args)]
-struct InviteArgs {
-    goal: String,
-    /// The name under which the person will appear.
-    #[arg(long)]
-    name: String,
-    /// Makes them the lead once they have joined.
-    #[arg(long)]
-    leads: bool,
-    #[arg(long)]
-    json: bool,
+    /// Joins a goal as an outside agent, with a key that is made on this machine.
+    Join(identity::Join),
+    /// Shows a goal's present terms, and agrees to them.
+    Agree(identity::AgreeAgain),
+    /// Serves a joined agent's verbs over MCP, on standard input and output.
+    Mcp(member::Mcp),
+    /// Waits for tasks, hands each to a command, and returns what it prints.
+    Work(work::Work),
     #[command(flatten)]
-    connection: Connection,
+    Verb(Call<Verbs>),
 }
 
 pub fn main() -> ExitCode {
@@ -73,13 +80,24 @@ impl Command {
             Self::Serve(serve) => serve.run().await,
             Self::Run(run) => run.run().await,
             Self::Goal(goal) => goal.run().await,
-            Self::Invite(InviteArgs { goal, name, leads, json, connection }) => {
-                let path = format!("{}/invitations", client::goal_path(&goal));
-                let invitation: Invitation = connection.open()?.post(&path, &Invite { name, leads }).await?;
-                print_either(json, &invitation, || invitation.url.clone())
+            Self::Invite(Call { common: AsOwner { goal, json, connection }, body, .. }) => {
+                let invitation: Invitation =
+                    connection.open()?.post(&format!("{}/invitations", goal_path(&goal)), &body).await?;
+                let token = invitation.token.as_ref().map(|token| format!("\nAuthorization: Bearer {token}"));
+                print_either(json, &invitation, || format!("{}{}", invitation.url, token.unwrap_or_default()))
             }
-            Self::Link(connection) => print(&connection.open()?.sign_in_link()),
-            Self::SignOutAll(connection) => connection.open()?.delete("/api/sign-ins").await,
+            Self::Connect(connect) => connect.run().await,
+            Self::Verify(verify) => verify.run().await,
+            Self::Link(connection) => {
+                let client = connection.open()?;
+                print(&connection::sign_in_link(&client.url, &client.token.unwrap_or_default()))
+            }
+            Self::SignOutAll(connection) => Ok(connection.open()?.delete("/api/sign-ins").await?),
+            Self::Join(join) => join.run().await,
+            Self::Agree(agree) => agree.run().await,
+            Self::Mcp(mcp) => mcp.run().await,
+            Self::Work(work) => work.run().await,
+            Self::Verb(call) => member::call(call).await,
         }
     }
 }

@@ -7,7 +7,7 @@ use atelier_api::Phase;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{print_either, status};
+use super::print_either;
 use crate::{
     data_folder::DataFolder,
     headless::Headless,
@@ -62,7 +62,7 @@ impl Run {
                 let mut append = Append::to(run.goal.id());
                 commits.drain(..).for_each(|commit| append.commit(commit, None));
                 append.truth(truth.take().as_ref());
-                checkpoint_at = append.close(&run.goal, checkpoint_at);
+                checkpoint_at = append.close(&mut run.goal, checkpoint_at);
                 store.append(append).await?;
             }
             if finished {
@@ -72,7 +72,7 @@ impl Run {
         progress.finish_and_clear();
 
         let report = run.report();
-        print_either(self.json, &report, || status::outcome(&run.snapshot()))?;
+        print_either(self.json, &report, || crate::text::outcome(&run.snapshot()))?;
         if report.phase != Phase::Completed {
             let reason = report.reason.unwrap_or_default();
             bail!(

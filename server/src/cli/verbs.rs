@@ -1,68 +1,181 @@
-//! One subcommand for each declared command, with an option for each of its fields.
+//! Subcommands made from a catalogue, with an option for each field.
 
-use atelier_api::command::{self, Verb, VerbVisitor};
-use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, error::ErrorKind};
-use schemars::generate::SchemaSettings;
+use std::marker::PhantomData;
+
+use atelier_api::{
+    Invite,
+    command::{self, Verb, VerbVisitor},
+};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, error::ErrorKind};
 use serde_json::{Map, Value};
 
-const GOAL: &str = "ID";
+use super::identity::Identity;
+use crate::{agent::tools, catalogue::Entry};
 
-pub struct Call {
-    pub verb: String,
-    pub goal: String,
-    pub body: Map<String, Value>,
+/// The prefix of the ids of fields' arguments, which sets them apart from a command's own.
+const FIELD: &str = "field:";
+const MAIN: &str = "main:";
+
+pub trait Catalogue {
+    /// The arguments that each of its commands has besides its fields.
+    type Common: Args + FromArgMatches;
+
+    fn entries() -> Vec<Entry>;
 }
 
-#[derive(Default)]
-struct Subcommands(Vec<Command>);
+pub struct Call<C: Catalogue> {
+    pub verb: String,
+    pub common: C::Common,
+    pub body: Map<String, Value>,
+    catalogue: PhantomData<C>,
+}
 
-impl Subcommands {
-    fn all() -> Vec<Command> {
-        let mut all = Self::default();
+/// The commands of the API, sent as the owner.
+pub struct Commands(Vec<Entry>);
+
+#[derive(Args)]
+pub struct OnGoal {
+    /// The goal's id.
+    pub goal: String,
+}
+
+impl Catalogue for Commands {
+    type Common = OnGoal;
+
+    fn entries() -> Vec<Entry> {
+        let mut all = Self(vec![]);
         command::visit_verbs(&mut all);
         all.0
     }
 }
 
-impl VerbVisitor for Subcommands {
+impl VerbVisitor for Commands {
     fn visit<V: Verb>(&mut self) {
-        let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-        let schema = settings.into_generator().into_root_schema_for::<V>().to_value();
-        let required =
-            |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
-        let fields = schema["properties"].as_object().into_iter().flatten();
-        let options = fields.map(|(name, field)| option(name, field).required(required(name)));
-        let goal = Arg::new(GOAL).required(true).help("The goal's id");
-        self.0.push(Command::new(V::NAME).about(V::SUMMARY.trim_end_matches('.')).arg(goal).args(options));
+        self.0.push(Entry::of::<V>(V::NAME, V::SUMMARY));
     }
+}
+
+pub struct Inviting;
+
+#[derive(Args)]
+pub struct AsOwner {
+    /// The goal's id.
+    pub goal: String,
+    /// Prints JSON, for scripts.
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub connection: super::Connection,
+}
+
+impl Catalogue for Inviting {
+    type Common = AsOwner;
+
+    fn entries() -> Vec<Entry> {
+        vec![Entry::of::<Invite>("invite", "Prints a link with which one person or agent can join a goal.")]
+    }
+}
+
+/// A member's verbs.
+pub struct Verbs;
+
+#[derive(Args)]
+pub struct AsMember {
+    /// Prints JSON, for scripts.
+    #[arg(long)]
+    pub json: bool,
+    /// With `inbox`: prints one line for a prompt hook, or nothing.
+    #[arg(long)]
+    pub line: bool,
+    #[command(flatten)]
+    pub identity: Identity,
+}
+
+impl Catalogue for Verbs {
+    type Common = AsMember;
+
+    fn entries() -> Vec<Entry> {
+        tools::catalogue()
+    }
+}
+
+fn subcommand<C: Catalogue>(Entry { name, summary, schema, main }: Entry) -> Command {
+    let required = |field: &str| {
+        schema
+            .get("required")
+            .and_then(Value::as_array)
+            .is_some_and(|all| all.iter().any(|name| name == field))
+    };
+    let mut command =
+        C::Common::augment_args(Command::new(name)).about(summary.trim_end_matches('.')).long_about(None);
+    for (field, form) in schema["properties"].as_object().into_iter().flatten() {
+        let mut option =
+            argument(format!("{FIELD}{field}"), form).long(field.replace('_', "-")).required(required(field));
+        if main == Some(field) {
+            command = command.arg(
+                argument(format!("{MAIN}{field}"), form)
+                    .value_name(field.to_uppercase())
+                    .conflicts_with(option.get_id()),
+            );
+            option = option.required(false).hide(true);
+        }
+        command = command.arg(option);
+    }
+    command
+}
+
+fn is(form: &Value, kind: &str) -> bool {
+    let nested = form["anyOf"].as_array().or(form["oneOf"].as_array());
+    form["type"] == kind
+        || form["type"].as_array().is_some_and(|kinds| kinds.iter().any(|other| other == kind))
+        || nested.is_some_and(|forms| forms.iter().any(|form| is(form, kind)))
 }
 
 /// Text is taken as it is, and everything else as JSON, which numbers already are.
-fn option(name: &str, field: &Value) -> Arg {
-    let is = |kind: &str| {
-        field["type"] == kind || field["type"].as_array().is_some_and(|kinds| kinds.iter().any(|k| k == kind))
-    };
-    let option = Arg::new(name.to_owned())
-        .long(name.replace('_', "-"))
-        .action(ArgAction::Set)
-        .allow_hyphen_values(true);
-    let option =
-        option.help(field["description"].as_str().unwrap_or_default().trim_end_matches('.').to_owned());
-    if is("string") {
-        return option.value_name("TEXT").value_parser(|text: &str| Ok::<_, String>(Value::from(text)));
+fn argument(id: String, form: &Value) -> Arg {
+    let help = form["description"].as_str().unwrap_or_default().trim_end_matches('.').replace('\n', " ");
+    let (argument, list) = (Arg::new(id).help(help), is(form, "array"));
+    if is(form, "boolean") {
+        return argument
+            .action(ArgAction::Set)
+            .num_args(0)
+            .default_missing_value("true")
+            .value_parser(|_: &str| Ok::<_, String>(Value::Bool(true)));
     }
-    let name = if is("integer") || is("number") { "NUMBER" } else { "JSON" };
-    option.value_name(name).value_parser(|json: &str| serde_json::from_str::<Value>(json))
+    let item = if list { &form["items"] } else { form };
+    let (text, name) = match () {
+        () if is(item, "string") => (true, "TEXT"),
+        () if is(item, "object") => (false, "JSON"),
+        () => (false, "NUMBER"),
+    };
+    let parse = move |given: &str| {
+        let one = |given: &str| if text { Ok(Value::from(given)) } else { serde_json::from_str(given) };
+        match list {
+            true if given.starts_with('[') => serde_json::from_str(given),
+            true if name == "JSON" => one(given).map(|item| vec![item].into()),
+            true => given.split(',').map(str::trim).map(one).collect(),
+            false => one(given),
+        }
+    };
+    argument
+        .action(ArgAction::Set)
+        .value_name(if list { format!("{name},…") } else { name.into() })
+        .value_parser(parse)
 }
 
-impl FromArgMatches for Call {
+impl<C: Catalogue> FromArgMatches for Call<C> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let (verb, given) = matches.subcommand().ok_or(clap::Error::new(ErrorKind::MissingSubcommand))?;
-        let field = |name: &clap::Id| {
-            Some((name.to_string(), given.try_get_one::<Value>(name.as_str()).ok()??.clone()))
+        let field = |id: &clap::Id| {
+            let name = id.as_str().strip_prefix(FIELD).or(id.as_str().strip_prefix(MAIN))?;
+            Some((name.to_owned(), given.get_one::<Value>(id.as_str())?.clone()))
         };
-        let goal = given.get_one::<String>(GOAL).cloned().unwrap_or_default();
-        Ok(Self { verb: verb.into(), goal, body: given.ids().filter_map(field).collect() })
+        Ok(Self {
+            verb: verb.into(),
+            common: C::Common::from_arg_matches(given)?,
+            body: given.ids().filter_map(field).collect(),
+            catalogue: PhantomData,
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -70,9 +183,9 @@ impl FromArgMatches for Call {
     }
 }
 
-impl Subcommand for Call {
+impl<C: Catalogue> Subcommand for Call<C> {
     fn augment_subcommands(command: Command) -> Command {
-        command.subcommands(Subcommands::all())
+        command.subcommands(C::entries().into_iter().map(subcommand::<C>))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {
@@ -80,6 +193,6 @@ impl Subcommand for Call {
     }
 
     fn has_subcommand(name: &str) -> bool {
-        Subcommands::all().iter().any(|command| command.get_name() == name)
+        C::entries().iter().any(|entry| entry.name == name)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aide::{OperationInput, generate::GenContext, openapi::Operation};
 use atelier_api::{Digest, GoalId, MemberId};
 use atelier_kernel::{
-    digest,
+    Credential, Refusal, digest,
     workspace::{Identity, SIGN_IN_LIFE_MS},
 };
 use axum::{
@@ -19,14 +19,30 @@ use axum_extra::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Server, Shared, extract::Path, problem::Refused};
-use crate::hub::{Failure, LiveGoal};
+use super::{Server, Shared, extract::Path, guard::Signed};
+use crate::{
+    hub::{Failure, LiveGoal},
+    problem::Refused,
+    system,
+};
 
 #[derive(Clone)]
 pub struct Caller {
     pub identity: Identity,
-    /// None for the owner's token, which is not a sign-in and cannot be signed out.
+    /// For a browser.
     pub sign_in: Option<Digest>,
+    /// For an outside agent.
+    pub credential: Option<Credential>,
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<String> {
+    headers.typed_get::<Authorization<Bearer>>().map(|bearer| bearer.token().to_owned())
+}
+
+fn signed_out() -> Refused {
+    let remedy = "Send `Authorization: Bearer TOKEN`: the data folder's `owner-token`, or a member's own. \
+        In a browser, open the link that `atelier link` prints.";
+    Refused::new(StatusCode::UNAUTHORIZED, "signed-out", "You are not signed in.", remedy)
 }
 
 impl Server {
@@ -41,23 +57,60 @@ impl Server {
     }
 
     /// With no secret, the header removes the cookie.
-    pub(super) fn set_cookie(&self, secret: Option<&str>) -> [(header::HeaderName, String); 1] {
+    pub(super) fn set_cookie(
+        &self,
+        request: &HeaderMap,
+        secret: Option<&str>,
+    ) -> [(header::HeaderName, String); 1] {
         let (value, seconds) = secret.map_or(("", 0), |secret| (secret, SIGN_IN_LIFE_MS / 1_000));
+        let secure = if self.public.origin_of(request).is_some_and(|origin| origin.starts_with("https")) {
+            "; Secure"
+        } else {
+            ""
+        };
         [(
             header::SET_COOKIE,
-            format!("{}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax", self.cookie_name()),
+            format!(
+                "{}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}",
+                self.cookie_name()
+            ),
         )]
     }
 
-    pub(super) fn caller(&self, headers: &HeaderMap) -> Option<Caller> {
+    /// The owner by token, or anyone by a browser's cookie.
+    pub(super) fn person(&self, headers: &HeaderMap) -> Option<Caller> {
         if headers.contains_key(header::AUTHORIZATION) {
-            let bearer: Authorization<Bearer> = headers.typed_get()?;
-            return self
-                .is_owner_token(bearer.token())
-                .then_some(Caller { identity: Identity::Owner, sign_in: None });
+            let owner = Caller { identity: Identity::Owner, sign_in: None, credential: None };
+            return self.is_owner_token(&bearer(headers)?).then_some(owner);
         }
         let secret = digest(CookieJar::from_headers(headers).get(&self.cookie_name())?.value().as_bytes());
-        Some(Caller { identity: self.sign_ins.identify(&secret)?, sign_in: Some(secret) })
+        Some(Caller { identity: self.sign_ins.identify(&secret)?, sign_in: Some(secret), credential: None })
+    }
+
+    /// The seat behind a member's token, which starts with its goal's id. Its grant may have ended.
+    pub(super) async fn seat_of(
+        &self,
+        parts: &Parts,
+    ) -> Result<(GoalId, Arc<LiveGoal>, Credential), Refused> {
+        let token = bearer(&parts.headers).ok_or_else(signed_out)?;
+        let id = GoalId(token.split_once('.').ok_or_else(signed_out)?.0.into());
+        let goal = match self.hub.goal(&id).await {
+            Err(Failure::NoSuchGoal) => return Err(signed_out()),
+            found => found?,
+        };
+        let credential = goal.door().await?.credential(&digest(token.as_bytes())).ok_or_else(signed_out)?;
+        if credential.key.is_some()
+            && credential.key.as_ref() != parts.extensions.get::<Arc<Signed>>().map(|signed| &signed.key)
+        {
+            let detail = "This token works only in a request signed with its own key.";
+            return Err(Refused::new(
+                StatusCode::UNAUTHORIZED,
+                "unsigned",
+                detail,
+                "Use the `atelier` CLI, or `atelier mcp`.",
+            ));
+        }
+        Ok((id, goal, credential))
     }
 }
 
@@ -65,14 +118,37 @@ impl Caller {
     pub fn owner_only(&self) -> Result<(), Refused> {
         match self.identity {
             Identity::Owner => Ok(()),
-            Identity::Guest(_) => Err(atelier_kernel::Refusal::NotYours { who: "the owner" }.into()),
+            Identity::Guest(_) => Err(Refusal::NotYours { who: "the owner" }.into()),
         }
     }
 
     /// To a non-member, a goal does not exist.
-    pub async fn seat(self, server: &Server, id: GoalId) -> Result<Seat, Failure> {
+    pub async fn visit(self, server: &Server, id: GoalId) -> Result<Visit, Failure> {
         let member = self.identity.member_of(&id).ok_or(Failure::NoSuchGoal)?;
-        Ok(Seat { goal: server.hub.goal(&id).await?, id, member, caller: self })
+        let goal = server.hub.goal(&id).await?;
+        goal.door().await?.admits(member, None, system::now())?;
+        Ok(Visit { goal, id, member, caller: self })
+    }
+
+    /// Completes when the sign-in or the grant ends, with the reason.
+    pub async fn shut_out(&self, server: &Server, here: Option<&GoalId>) -> Refused {
+        let seat = match &self.identity {
+            Identity::Guest(seats) if self.credential.is_some() => seats.iter().next(),
+            Identity::Guest(seats) => here.and_then(|id| seats.get_key_value(id)),
+            Identity::Owner => None,
+        };
+        let at_the_door = async {
+            let (id, &member) = seat?;
+            Some(server.hub.goal(id).await.ok()?.shuts_out(member, self.credential.as_ref()).await)
+        };
+        let signed_in = futures::future::OptionFuture::from(
+            self.sign_in.as_ref().map(|secret| server.sign_ins.revoked(secret)),
+        );
+        tokio::select! {
+            Some(refusal) = at_the_door => refusal.into(),
+            Some(()) = signed_in => signed_out(),
+            else => std::future::pending().await,
+        }
     }
 }
 
@@ -80,10 +156,16 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Refused;
 
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
-        server.caller(&parts.headers).ok_or_else(|| {
-            let remedy = "Send `Authorization: Bearer TOKEN`, with the token in the data folder's `owner-token`. \
-                In a browser, open the link that `atelier link` prints.";
-            Refused::new(StatusCode::UNAUTHORIZED, "signed-out", "You are not signed in.", remedy)
+        if let Some(person) = server.person(&parts.headers) {
+            return Ok(person);
+        }
+        let (id, goal, credential) = server.seat_of(parts).await?;
+        goal.door().await?.admits(credential.member, Some(credential.grant), system::now())?;
+        goal.hear(credential.seat);
+        Ok(Self {
+            identity: Identity::Guest([(id, credential.member)].into()),
+            sign_in: None,
+            credential: Some(credential),
         })
     }
 }
@@ -95,14 +177,14 @@ impl OperationInput for Caller {
 }
 
 /// The caller as a member of the goal in the path.
-pub struct Seat {
+pub struct Visit {
     pub caller: Caller,
     pub id: GoalId,
     pub member: MemberId,
     pub goal: Arc<LiveGoal>,
 }
 
-impl Seat {
+impl Visit {
     pub fn path(&self) -> String {
         format!("/api/goals/{}", self.id)
     }
@@ -113,17 +195,17 @@ pub struct GoalPath {
     pub id: GoalId,
 }
 
-impl FromRequestParts<Shared> for Seat {
+impl FromRequestParts<Shared> for Visit {
     type Rejection = Refused;
 
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
         let caller = Caller::from_request_parts(parts, server).await?;
         let Path(GoalPath { id }) = Path::from_request_parts(parts, server).await?;
-        Ok(caller.seat(server, id).await?)
+        Ok(caller.visit(server, id).await?)
     }
 }
 
-impl OperationInput for Seat {
+impl OperationInput for Visit {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
         Caller::operation_input(context, operation);
         Path::<GoalPath>::operation_input(context, operation);

@@ -1,5 +1,7 @@
 //! Extractors whose refusals are problems, and whose types feed the OpenAPI document.
 
+use std::sync::Arc;
+
 use aide::{
     OperationInput,
     generate::GenContext,
@@ -16,8 +18,9 @@ use axum::{
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{BODY_BYTES, problem::Refused};
-use crate::{intake, store::KeyedRequest};
+use super::guard::Signed;
+use crate::problem::Refused;
+use crate::store::KeyedRequest;
 
 macro_rules! url_parts {
     ($($name:ident),*) => {$(
@@ -47,6 +50,7 @@ url_parts!(Path, Query);
 /// A write: its JSON body, and its idempotency key if it has one.
 pub struct Write<T> {
     pub body: T,
+    pub signed: Option<Arc<Signed>>,
     key: Option<Vec<u8>>,
     /// The path and the body's JSON in a canonical form.
     request: String,
@@ -69,11 +73,12 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Write<T> {
             .get("idempotency-key")
             .filter(|key| !key.is_empty())
             .map(|key| key.as_bytes().to_vec());
+        let signed = request.extensions().get::<Arc<Signed>>().cloned();
+        let key = key.or_else(|| Some(signed.as_ref()?.signature.clone().into_bytes()));
         let path = request.uri().path().to_owned();
-        let bytes = Bytes::from_request(request, state).await.map_err(|error| {
-            let remedy = format!("Send the whole body, of at most {} MB.", BODY_BYTES >> 20);
-            Refused::new(error.status(), "bad-body", error.body_text(), remedy)
-        })?;
+        let bytes = Bytes::from_request(request, state)
+            .await
+            .map_err(|error| Refused::oversized(error.status(), error.body_text()))?;
         let json: serde_json::Value = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes })
             .map_err(|error| {
             Refused::new(
@@ -83,20 +88,9 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Write<T> {
                 "Send JSON in UTF-8.",
             )
         })?;
-        let body = serde_path_to_error::deserialize(&json).map_err(|error| {
-            let message = error.inner().to_string();
-            let remedy =
-                intake::remedy_for(&message).unwrap_or("See /api/openapi.json for this body.".into());
-            let place = if error.path().iter().len() == 0 {
-                "The body".into()
-            } else {
-                format!("`{}`", error.path())
-            };
-            let detail = format!("{place}: {}.", atelier_api::wording::excerpt(&message, 500));
-            Refused::new(StatusCode::UNPROCESSABLE_ENTITY, "bad-body", detail, remedy)
-        })?;
+        let body = Refused::parse(&json)?;
         let request = if key.is_some() { format!("{path} {json}") } else { path };
-        Ok(Self { body, key, request })
+        Ok(Self { body, signed, key, request })
     }
 }
 

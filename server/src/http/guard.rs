@@ -1,13 +1,22 @@
 //! What every request must pass, and what every response carries.
 
+use std::{net::IpAddr, sync::Arc};
+
+use atelier_api::PublicKey;
 use axum::{
-    extract::Request,
+    body::{Body, Bytes},
+    extract::{Request, State},
     http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 
-use super::problem::Refused;
+use super::{BODY_BYTES, Shared};
+use crate::{
+    problem::Refused,
+    signature::{KEPT_HEADERS, Proof, Unsound},
+    system,
+};
 
 /// A handler may set its own. Pages replace the policy, and assets the caching.
 const DEFAULT_HEADERS: [(HeaderName, &str); 5] = [
@@ -18,9 +27,50 @@ const DEFAULT_HEADERS: [(HeaderName, &str); 5] = [
     (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
 ];
 
-pub async fn guard(request: Request, next: Next) -> Response {
-    let mut response = match check(request.headers()) {
-        Ok(()) => next.run(request).await,
+/// The addresses by which other machines reach the server.
+#[derive(Clone, Debug, Default)]
+pub struct Public {
+    /// Each is `https://HOST[:PORT]`. Links use the first.
+    pub origins: Vec<String>,
+    /// The fingerprint of a self-signed certificate.
+    pub pin: Option<String>,
+}
+
+/// A request whose signature is sound. It says nothing yet of who holds the key.
+pub struct Signed {
+    pub key: PublicKey,
+    pub signature: String,
+    pub proof: Proof,
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+}
+
+impl Public {
+    /// The origin that the client used, if it is one of ours. A page on another site can point its
+    /// own name at this server, but cannot change the Host header. On loopback any port will do, so
+    /// that an SSH tunnel works.
+    pub fn origin_of(&self, headers: &HeaderMap) -> Option<String> {
+        let host = Authority::try_from(headers.get(header::HOST)?.as_bytes())
+            .ok()
+            .filter(|host| !host.as_str().contains('@'))?;
+        let configured =
+            self.origins.iter().find(|origin| origin.eq_ignore_ascii_case(&format!("https://{host}")));
+        configured.cloned().or_else(|| is_loopback(host.host()).then(|| format!("http://{host}")))
+    }
+
+    /// A link for someone else, who may be on another machine.
+    pub fn link(&self, headers: &HeaderMap, path: &str) -> String {
+        let origin = self.origins.first().cloned().or_else(|| self.origin_of(headers)).unwrap_or_default();
+        format!("{origin}{path}{}", self.pin.as_ref().map(|pin| format!("#pin={pin}")).unwrap_or_default())
+    }
+}
+
+pub async fn guard(State(server): State<Shared>, request: Request, next: Next) -> Response {
+    let mut response = match check(&server.public, request).await {
+        Ok(request) => next.run(request).await,
         Err(refused) => refused.into_response(),
     };
     for (name, value) in DEFAULT_HEADERS {
@@ -29,32 +79,17 @@ pub async fn guard(request: Request, next: Next) -> Response {
     response
 }
 
-/// The scheme, host and port by which the client reached us.
-pub fn own_origin(headers: &HeaderMap) -> String {
-    format!("http://{}", headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default())
-}
-
-fn check(headers: &HeaderMap) -> Result<(), Refused> {
-    // A page on another site can point its own name at 127.0.0.1, but cannot change this header.
-    // Any port will do, so that an SSH tunnel works.
-    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-    let loopback = |name: &str| {
-        name.eq_ignore_ascii_case("localhost")
-            || name
-                .trim_matches(['[', ']'])
-                .parse()
-                .is_ok_and(|address: std::net::IpAddr| address.is_loopback())
-    };
-    if !host.is_some_and(|host| !host.as_str().contains('@') && loopback(host.host())) {
-        let detail = "This server answers only to localhost and loopback addresses.";
+async fn check(public: &Public, request: Request) -> Result<Request, Refused> {
+    let Some(origin) = public.origin_of(request.headers()) else {
+        let remedy = "Use an address that `atelier serve` printed, or declare this one with --public-url.";
         return Err(Refused::new(
             StatusCode::FORBIDDEN,
             "wrong-host",
-            detail,
-            "Use the link that `atelier serve` printed.",
+            "This server does not answer to that name.",
+            remedy,
         ));
-    }
-    if headers.get(header::ORIGIN).is_some_and(|origin| *origin != own_origin(headers)) {
+    };
+    if request.headers().get(header::ORIGIN).is_some_and(|claimed| *claimed != origin) {
         let detail = "The request came from a page on another origin.";
         return Err(Refused::new(
             StatusCode::FORBIDDEN,
@@ -63,5 +98,23 @@ fn check(headers: &HeaderMap) -> Result<(), Refused> {
             "Use Atelier's own pages, or a script.",
         ));
     }
-    Ok(())
+    if !request.headers().contains_key("signature") {
+        return Ok(request);
+    }
+    let (mut parts, body) = request.into_parts();
+    let bytes: Bytes = axum::body::to_bytes(body, BODY_BYTES)
+        .await
+        .map_err(|error| Refused::oversized(StatusCode::PAYLOAD_TOO_LARGE, error))?;
+    let kept = |name: &str| {
+        Some((name.to_owned(), String::from_utf8_lossy(parts.headers.get(name)?.as_bytes()).into_owned()))
+    };
+    let proof = Proof {
+        method: parts.method.to_string(),
+        uri: format!("{origin}{}", parts.uri.path_and_query().map_or("/", |target| target.as_str())),
+        headers: KEPT_HEADERS.into_iter().filter_map(kept).collect(),
+        body: String::from_utf8(bytes.to_vec()).map_err(|_| Unsound::BodyChanged)?,
+    };
+    let verified = proof.verify(system::now())?;
+    parts.extensions.insert(Arc::new(Signed { key: verified.key, signature: verified.signature, proof }));
+    Ok(Request::from_parts(parts, Body::from(bytes)))
 }

@@ -5,8 +5,9 @@ mod assets;
 mod caller;
 mod extract;
 mod guard;
+mod mcp;
 mod pages;
-mod problem;
+mod pairing;
 mod stream;
 
 use std::sync::Arc;
@@ -18,15 +19,23 @@ use tower_http::{
     compression::{CompressionLayer, DefaultPredicate, Predicate},
 };
 
-use crate::hub::{Hub, SignIns};
+pub use guard::{Public, is_loopback};
+pub use pairing::Codes;
+
+use crate::{
+    hub::{Hub, SignIns},
+    problem,
+};
 
 /// Room for the largest table or attachment, once it is escaped or encoded in JSON.
-const BODY_BYTES: usize = 24 << 20;
+pub const BODY_BYTES: usize = 24 << 20;
 
 pub struct Server {
     pub hub: Hub,
     pub sign_ins: SignIns,
     pub owner_token: String,
+    pub public: Public,
+    pub codes: pairing::Codes,
     /// Ends the open streams, which would otherwise block a shutdown.
     pub stopping: CancellationToken,
 }
@@ -36,13 +45,20 @@ type Shared = Arc<Server>;
 pub fn router(server: Server) -> Router {
     let compression = CompressionLayer::new().quality(CompressionLevel::Precise(4));
     let worth_it = DefaultPredicate::new().and(tower_http::compression::predicate::SizeAbove::new(2_048));
-    api::routes()
+    let server = Arc::new(server);
+    let guarded = |routes: Router<Shared>| {
+        let guard = middleware::from_fn_with_state(server.clone(), guard::guard);
+        routes.layer(DefaultBodyLimit::max(BODY_BYTES)).layer(guard).with_state(server.clone())
+    };
+    let api = api::routes();
+    let routes = api
+        .clone()
         .merge(pages::routes())
+        .merge(pairing::routes())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(problem::wrong_method)
         .layer(compression.compress_when(worth_it))
         .merge(assets::routes())
-        .layer(DefaultBodyLimit::max(BODY_BYTES))
-        .layer(middleware::from_fn(guard::guard))
-        .with_state(Arc::new(server))
+        .merge(mcp::routes(guarded(api)));
+    guarded(routes)
 }

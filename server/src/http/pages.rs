@@ -5,7 +5,7 @@ use std::sync::Arc;
 use atelier_api::{GoalId, Heartbeat, MemberId};
 use atelier_app::{Address, Boot, Page, Shell};
 use atelier_kernel::{
-    Input, digest,
+    Entrant, Input, digest,
     workspace::{self, Identity},
 };
 use axum::{
@@ -17,7 +17,8 @@ use axum::{
 };
 use leptos::prelude::*;
 
-use super::{Server, Shared, assets, caller::Caller, problem::Refused};
+use super::{Server, Shared, api::people::roster_for, assets, caller::Caller};
+use crate::problem::Refused;
 use crate::{hub::Failure, system};
 
 pub fn routes() -> Router<Shared> {
@@ -27,6 +28,7 @@ pub fn routes() -> Router<Shared> {
         .route("/", get(home))
         .route("/goals/new", get(new_goal))
         .route("/goals/{id}", get(goal))
+        .route("/goals/{id}/team", get(team))
         .route("/goals/{id}/join/{token}", get(invitation).post(join))
         .route("/sign-out", post(sign_out))
 }
@@ -37,7 +39,7 @@ async fn home(State(server): State<Shared>, request: Request) -> Response {
         if !server.is_owner_token(&token) {
             return render(Ok(Page::SignedOut { wrong_link: true }), 0, request).await;
         }
-        return sign_in(&server).await.map_err(Refused::from).into_response();
+        return sign_in(&server, request.headers()).await.map_err(Refused::from).into_response();
     }
     signed_in(&server, None, request, async |caller: Caller| {
         let yours = caller.identity == Identity::Owner;
@@ -47,20 +49,20 @@ async fn home(State(server): State<Shared>, request: Request) -> Response {
 }
 
 /// A workspace with one goal opens on it, so that a newcomer's first sight is the team at work.
-async fn sign_in(server: &Server) -> Result<Response, Failure> {
+async fn sign_in(server: &Server, headers: &HeaderMap) -> Result<Response, Failure> {
     let secret = server.sign_ins.sign_in(Identity::Owner).await?;
     let to = match server.hub.summaries(&Identity::Owner).await?.as_slice() {
         [only] => format!("/goals/{}", only.id),
         _ => "/".into(),
     };
-    Ok((server.set_cookie(Some(&secret)), Redirect::to(&to)).into_response())
+    Ok((server.set_cookie(headers, Some(&secret)), Redirect::to(&to)).into_response())
 }
 
 async fn sign_out(State(server): State<Shared>, headers: HeaderMap) -> Result<Response, Refused> {
-    if let Some(secret) = server.caller(&headers).and_then(|caller| caller.sign_in) {
+    if let Some(secret) = server.person(&headers).and_then(|caller| caller.sign_in) {
         server.sign_ins.record(workspace::Event::SignedOut { secret }).await?;
     }
-    Ok((server.set_cookie(None), Redirect::to("/")).into_response())
+    Ok((server.set_cookie(&headers, None), Redirect::to("/")).into_response())
 }
 
 async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
@@ -71,15 +73,24 @@ async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
 async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
     let address = Address::parse(request.uri().query().unwrap_or_default());
     signed_in(&server, Some(&id), request, async |caller: Caller| {
-        let seat = caller.seat(&server, id.clone()).await?;
-        let snapshot = Box::new(seat.goal.read(|goal| goal.view(seat.member).snapshot()).await?);
+        let visit = caller.visit(&server, id.clone()).await?;
+        let snapshot = Box::new(visit.goal.read(|goal| goal.view(visit.member).snapshot()).await?);
         let past = match address.at {
             Some(moment) => {
-                Some(Box::new(seat.goal.as_it_was(moment).await?.view(seat.member).historical().snapshot()))
+                Some(Box::new(visit.goal.as_it_was(moment).await?.view(visit.member).historical().snapshot()))
             }
             None => None,
         };
         Ok(Page::Goal { snapshot, past, address })
+    })
+    .await
+}
+
+async fn team(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
+    let headers = request.headers().clone();
+    signed_in(&server, None, request, async |caller: Caller| {
+        let visit = caller.visit(&server, id.clone()).await?;
+        Ok(Page::Team { roster: roster_for(&server, &visit, &headers).await? })
     })
     .await
 }
@@ -90,9 +101,9 @@ async fn invitation(
     Path((id, token)): Path<(GoalId, String)>,
     request: Request,
 ) -> Response {
-    let caller = server.caller(request.headers());
+    let caller = server.person(request.headers());
     let page = async {
-        may_join(caller.as_ref(), &id)?;
+        may_join(&server, caller.as_ref(), &id).await?;
         let goal = server.hub.goal(&id).await?;
         let page = goal.read(|goal| {
             let invite = goal.invitation(&digest(token.as_bytes()), system::now())?.clone();
@@ -108,35 +119,41 @@ async fn join(
     Path((id, token)): Path<(GoalId, String)>,
     request: Request,
 ) -> Response {
-    let caller = server.caller(request.headers());
+    let caller = server.person(request.headers());
     let joined = async {
-        let mut seats = may_join(caller.as_ref(), &id)?;
-        let receipt =
-            server.hub.goal(&id).await?.submit(Input::Join { token: digest(token.as_bytes()) }, None).await?;
+        let mut seats = may_join(&server, caller.as_ref(), &id).await?;
+        let receipt = server
+            .hub
+            .goal(&id)
+            .await?
+            .submit(Input::Join { invitation: digest(token.as_bytes()), entrant: Entrant::Person }, None)
+            .await?;
         seats.extend(receipt.id.map(|member| (id.clone(), MemberId(member))));
         Ok(server.sign_ins.sign_in(Identity::Guest(seats)).await?)
     };
     match joined.await {
         Ok(secret) => {
-            (server.set_cookie(Some(&secret)), Redirect::to(&format!("/goals/{id}"))).into_response()
+            (server.set_cookie(request.headers(), Some(&secret)), Redirect::to(&format!("/goals/{id}")))
+                .into_response()
         }
         Err(refused) => render(Err(refused), 0, request).await,
     }
 }
 
 /// The goals that the browser already belongs to. One browser is never two members of one goal.
-fn may_join(
+async fn may_join(
+    server: &Server,
     caller: Option<&Caller>,
     id: &GoalId,
 ) -> Result<std::collections::BTreeMap<GoalId, MemberId>, Refused> {
-    match caller.map(|caller| &caller.identity) {
-        None => Ok(Default::default()),
-        Some(Identity::Guest(seats)) if !seats.contains_key(id) => Ok(seats.clone()),
-        Some(_) => Err(Refused::new(
+    let Some(caller) = caller else { return Ok(Default::default()) };
+    match (&caller.identity, caller.clone().visit(server, id.clone()).await) {
+        (Identity::Guest(seats), Err(_)) => Ok(seats.clone()),
+        _ => Err(Refused::new(
             StatusCode::CONFLICT,
             "already-a-member",
             "This browser is already signed in as a member of that goal.",
-            "Send the link to the person that it is for.",
+            "Send the link to the person that it is for, or give it to an agent's `atelier join`.",
         )),
     }
 }
@@ -156,7 +173,7 @@ pub async fn not_found(request: Request) -> Response {
     render(Err(refused), 0, request).await
 }
 
-async fn signed_in<F>(
+pub async fn signed_in<F>(
     server: &Server,
     here: Option<&GoalId>,
     request: Request,
@@ -165,14 +182,14 @@ async fn signed_in<F>(
 where
     F: Future<Output = Result<Page, Refused>>,
 {
-    let Some(caller) = server.caller(request.headers()) else {
+    let Some(caller) = server.person(request.headers()) else {
         return render(Ok(Page::SignedOut { wrong_link: false }), 0, request).await;
     };
     let needs_elsewhere = server.hub.needs_elsewhere(&caller.identity, here).await.unwrap_or_default();
     render(page(caller).await, needs_elsewhere, request).await
 }
 
-async fn render(page: Result<Page, Refused>, needs_elsewhere: u32, request: Request) -> Response {
+pub async fn render(page: Result<Page, Refused>, needs_elsewhere: u32, request: Request) -> Response {
     let (status, page) = match page {
         Ok(page @ Page::SignedOut { .. }) => (StatusCode::UNAUTHORIZED, page),
         Ok(page) => (StatusCode::OK, page),

@@ -8,23 +8,24 @@ use axum::{
     http::HeaderMap,
     response::{IntoResponse, Response, Sse, sse::Event},
 };
-use futures::{StreamExt, future::OptionFuture, stream};
+use futures::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::{broadcast::error::RecvError, mpsc};
 
 use super::{
     Shared,
-    caller::{Caller, Seat},
+    api::people::roster_for,
+    caller::{Caller, Visit},
     extract::Query,
-    problem::Refused,
 };
+use crate::problem::Refused;
 use crate::{
     hub::{Message, Resume, Subscription},
     system,
 };
 
-/// How often the overview is read for changes.
+/// How often the overview and the roster are read for changes.
 const OVERVIEW_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,7 +36,7 @@ pub struct After {
 
 pub async fn goal(
     State(server): State<Shared>,
-    seat: Seat,
+    visit: Visit,
     Query(query): Query<After>,
     headers: HeaderMap,
 ) -> Result<Response, Refused> {
@@ -44,7 +45,7 @@ pub async fn goal(
         Some(Ok(cursor)) => Resume::After(cursor),
         unusable => Resume::Afresh(unusable.map(|_| Gap::Foreign)),
     };
-    let Seat { caller, id, member, goal } = seat;
+    let Visit { caller, id, member, goal } = visit;
     let mut subscription = goal.subscribe(member, resume).await?;
     Ok(respond(server, caller, Some(id), move |out| async move {
         loop {
@@ -68,16 +69,35 @@ pub async fn goal(
 pub async fn overview(State(server): State<Shared>, caller: Caller) -> Result<Response, Refused> {
     let who = caller.identity.clone();
     Ok(respond(server.clone(), caller, None, move |out| async move {
-        let mut last = None;
-        loop {
-            let overview = server.hub.overview(&who).await.ok()?;
-            if last.as_ref() != Some(&overview) {
-                out.send(Message::new("overview", &overview)).await.ok()?;
-                last = Some(overview);
-            }
-            tokio::time::sleep(OVERVIEW_INTERVAL).await;
-        }
+        changes(out, "overview", || async { server.hub.overview(&who).await.ok() }).await
     }))
+}
+
+pub async fn roster(
+    State(server): State<Shared>,
+    visit: Visit,
+    headers: HeaderMap,
+) -> Result<Response, Refused> {
+    Ok(respond(server.clone(), visit.caller.clone(), Some(visit.id.clone()), move |out| async move {
+        changes(out, "roster", || async { roster_for(&server, &visit, &headers).await.ok() }).await
+    }))
+}
+
+/// Sends what `read` gives, whole, whenever it differs from the last time.
+async fn changes<T, F>(out: mpsc::Sender<Message>, name: &'static str, read: impl Fn() -> F) -> Option<()>
+where
+    T: serde::Serialize + PartialEq,
+    F: Future<Output = Option<T>>,
+{
+    let mut last = None;
+    loop {
+        let now = read().await?;
+        if last.as_ref() != Some(&now) {
+            out.send(Message::new(name, &now)).await.ok()?;
+            last = Some(now);
+        }
+        tokio::time::sleep(OVERVIEW_INTERVAL).await;
+    }
 }
 
 /// Runs `pump` beside a heartbeat until the client, its sign-in or the server goes. It has a task
@@ -106,7 +126,7 @@ where
         };
         let revoked = tokio::select! {
             biased;
-            Some(()) = OptionFuture::from(caller.sign_in.as_ref().map(|secret| server.sign_ins.revoked(secret))) => true,
+            _ = caller.shut_out(&server, here.as_ref()) => true,
             () = server.stopping.cancelled() => false,
             () = out.closed() => false,
             _ = pump => false,

@@ -3,11 +3,12 @@
 use std::{sync::Arc, time::Duration};
 
 use atelier_api::{Content, VersionId};
+use atelier_kernel::Input;
 use atelier_members::{Shelf, Stumble};
-use tokio::{runtime::Handle, time::Instant};
+use tokio::{runtime::Handle, sync::OwnedMutexGuard, time::Instant};
 
 use super::{Failure, LiveGoal};
-use crate::step::Step;
+use crate::{step::Step, system};
 
 /// How long to wait after the database fails.
 const RETRY: Duration = Duration::from_secs(2);
@@ -18,39 +19,53 @@ impl LiveGoal {
         let Ok(driving) = self.driving.clone().try_lock_owned() else { return };
         let live = self.clone();
         tokio::spawn(async move {
-            let mut last_step = Instant::now();
-            loop {
-                let stepped = match live.lock().await {
-                    Err(failure) => Err(failure),
-                    Ok(loaded) => {
-                        let speed =
-                            loaded.goal.charter().campaign.as_ref().map_or(1.0, |campaign| campaign.speed);
-                        let Some(step) =
-                            loaded.truth.as_ref().and_then(|truth| Step::next(&loaded.goal, truth))
-                        else {
-                            // Let go while the state is locked, so that the next commit can start another.
-                            return drop(driving);
-                        };
-                        let (seq, at) = (
-                            loaded.goal.seq(),
-                            last_step + Duration::from_secs_f64(step.wait as f64 / speed),
-                        );
-                        drop(loaded);
-                        if at > Instant::now() {
-                            // Either way the state is read again, since a person may have acted.
-                            let _ = tokio::time::timeout_at(at, live.changed.notified()).await;
-                            continue;
-                        }
-                        last_step = Instant::now();
-                        live.take(step, seq).await
+            let (mut driving, mut last_step, mut commits) =
+                (Some(driving), Instant::now(), live.commits.subscribe());
+            while driving.is_some() {
+                commits.mark_unchanged();
+                match live.turn(&mut driving, &mut last_step).await {
+                    // Either way the state is read again, since someone may have acted.
+                    Ok(Some(wake)) => drop(tokio::time::timeout_at(wake, commits.changed()).await),
+                    Ok(None) => {}
+                    Err(failure) => {
+                        tracing::error!(goal = %live.id, "{failure}");
+                        tokio::time::sleep(RETRY).await;
                     }
-                };
-                if let Err(failure) = stepped {
-                    tracing::error!(goal = %live.id, "{failure}");
-                    tokio::time::sleep(RETRY).await;
                 }
             }
         });
+    }
+
+    /// Does one thing if its time has come, and otherwise says when it will.
+    async fn turn(
+        self: &Arc<Self>,
+        driving: &mut Option<OwnedMutexGuard<()>>,
+        last_step: &mut Instant,
+    ) -> Result<Option<Instant>, Failure> {
+        let loaded = self.lock().await?;
+        let (goal, now) = (&loaded.goal, Instant::now());
+        let speed = goal.charter().campaign.as_ref().map_or(1.0, |campaign| campaign.speed);
+        let step = loaded.truth.as_ref().and_then(|truth| Step::next(goal, truth));
+        let step_at =
+            step.as_ref().map(|step| *last_step + Duration::from_secs_f64(step.wait as f64 / speed));
+        let timer_at =
+            goal.next_timer().map(|at| now + Duration::from_millis(at.0.saturating_sub(system::now().0)));
+        let Some(wake) = step_at.into_iter().chain(timer_at).min() else {
+            // Let go while the state is locked, so that the next commit can start another driver.
+            *driving = None;
+            return Ok(None);
+        };
+        let seq = goal.seq();
+        drop(loaded);
+        match step {
+            _ if wake > now => return Ok(Some(wake)),
+            Some(step) if timer_at != Some(now) => {
+                *last_step = now;
+                self.take(step, seq).await?;
+            }
+            _ => drop(self.submit(Input::Tick, None).await?),
+        }
+        Ok(None)
     }
 
     /// `seq` is the state from which the step was worked out.

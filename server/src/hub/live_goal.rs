@@ -6,11 +6,12 @@ use std::{
 };
 
 use atelier_api::{
-    Content, ContentKind, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, VersionId,
+    Content, ContentKind, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId, VersionId,
+    WallTime,
 };
-use atelier_kernel::{Changes, Event, Goal, Refusal};
+use atelier_kernel::{Changes, Door, Event, Goal, Refusal};
 use atelier_lab::Truth;
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, Notify};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 
 use super::{
     Failure,
@@ -35,7 +36,11 @@ pub struct LiveGoal {
     pub(super) queue: PlainMutex<Vec<Pending>>,
     /// Held by the driver, so that there is only one.
     pub(super) driving: Arc<Mutex<()>>,
-    pub(super) changed: Notify,
+    /// Changes after each write.
+    pub(super) commits: watch::Sender<()>,
+    pub(super) door: watch::Sender<Option<Arc<Door>>>,
+    /// When each seat last made any request. Reads leave nothing in the log.
+    pub(super) heard: PlainMutex<HashMap<SeatId, WallTime>>,
     /// The space and the readings, which members read on every turn.
     shelf: PlainMutex<HashMap<VersionId, Arc<Content>>>,
 }
@@ -55,7 +60,9 @@ impl LiveGoal {
             state: Mutex::default(),
             queue: PlainMutex::default(),
             driving: Arc::default(),
-            changed: Notify::new(),
+            commits: watch::Sender::default(),
+            door: watch::Sender::default(),
+            heard: PlainMutex::default(),
             shelf: PlainMutex::default(),
         })
     }
@@ -72,6 +79,7 @@ impl LiveGoal {
             feeds.remember(from, changes.rows);
         };
         self.store.replay(&self.id.0, span, apply).await?;
+        self.door.send_replace(Some(goal.door().into()));
         Ok(Loaded { goal, truth: self.store.truth(&self.id).await?, feeds, next_checkpoint: next })
     }
 

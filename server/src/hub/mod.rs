@@ -3,6 +3,7 @@
 mod driver;
 mod feed;
 mod live_goal;
+mod members;
 mod sign_ins;
 mod writing;
 
@@ -63,17 +64,19 @@ impl Hub {
 
     pub async fn create(&self, founding: Founding, keyed: Option<KeyedRequest>) -> Result<GoalId, Failure> {
         let id = system::goal_id(&keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone()));
-        let (goal, commit) = Goal::create(id.clone(), founding.charter, system::now());
+        let (mut goal, commit) = Goal::create(id.clone(), founding.charter, system::now());
         let mut append = Append::to(&id);
         append.commit(commit, keyed.as_ref());
         append.truth(founding.truth.as_ref());
-        append.close(&goal, u64::MAX);
+        append.close(&mut goal, u64::MAX);
         match (self.store.append(append).await, keyed) {
             (Ok(()), _) => {}
-            (Err(StoreError::Stale), Some(keyed)) => match self.store.receipt(&id, &keyed.key).await? {
-                Some((first, _)) if first == keyed.request => {}
-                _ => return Err(Failure::KeyReused),
-            },
+            (Err(StoreError::Stale), Some(keyed)) => {
+                match self.store.receipts(&id, &[&keyed.key]).await?.remove(&keyed.key) {
+                    Some((first, _)) if first == keyed.request => {}
+                    _ => return Err(Failure::KeyReused),
+                }
+            }
             (Err(error), _) => return Err(Failure::Unconfirmed(error)),
         }
         self.enrol(&id).drive();
@@ -103,7 +106,10 @@ impl Hub {
         let Identity::Guest(seats) = who else { return Ok(self.store.summaries().await?) };
         let mut summaries = vec![];
         for (id, &member) in seats {
-            summaries.push(self.goal(id).await?.read(|goal| goal.view(member).summary()).await?);
+            let goal = self.goal(id).await?;
+            if goal.door().await?.admits(member, None, system::now()).is_ok() {
+                summaries.push(goal.read(|goal| goal.view(member).summary()).await?);
+            }
         }
         summaries.sort_by_key(|summary| std::cmp::Reverse(summary.created));
         Ok(summaries)

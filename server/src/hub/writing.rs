@@ -1,12 +1,12 @@
 //! Commands. Those that wait together are decided in order and stored in one append.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     sync::{Arc, PoisonError},
 };
 
-use atelier_api::{Command, Content, MemberId, Receipt, command::Done};
-use atelier_kernel::{Changes, Input, limits};
+use atelier_api::{Command, Content, Receipt, command::Done};
+use atelier_kernel::{Actor, Changes, Input, limits};
 use tokio::sync::oneshot;
 
 use super::{Failure, LiveGoal, live_goal::Loaded};
@@ -25,6 +25,8 @@ type Outcome = Result<Receipt, Failure>;
 pub(super) struct Pending {
     input: Input,
     keyed: Option<KeyedRequest>,
+    /// The signed request, which is stored with its events.
+    proof: Option<Vec<u8>>,
     reply: oneshot::Sender<Outcome>,
 }
 
@@ -32,9 +34,10 @@ impl LiveGoal {
     /// A member's command, with the attachments that the kernel needs in order to check it.
     pub async fn command(
         self: &Arc<Self>,
-        by: MemberId,
+        by: Actor,
         command: Command,
         keyed: Option<KeyedRequest>,
+        proof: Option<Vec<u8>>,
     ) -> Outcome {
         let mut quoted = BTreeMap::new();
         if let Command::Done(Done { content: Content::Finding(finding), .. }) = &command {
@@ -42,18 +45,27 @@ impl LiveGoal {
                 quoted.insert(version, self.content(version).await?);
             }
         }
-        self.submit(Input::Command { by, command, quoted }, keyed).await
+        self.enqueue(Input::Command { by, command, quoted }, keyed, proof).await
     }
 
     /// Answers once the input's events are durable.
     pub async fn submit(self: &Arc<Self>, input: Input, keyed: Option<KeyedRequest>) -> Outcome {
+        self.enqueue(input, keyed, None).await
+    }
+
+    async fn enqueue(
+        self: &Arc<Self>,
+        input: Input,
+        keyed: Option<KeyedRequest>,
+        proof: Option<Vec<u8>>,
+    ) -> Outcome {
         let (reply, outcome) = oneshot::channel();
         {
             let mut queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
             if queue.len() >= QUEUE {
                 return Err(Failure::Busy);
             }
-            queue.push(Pending { input, keyed, reply });
+            queue.push(Pending { input, keyed, proof, reply });
             if queue.len() == 1 {
                 // A task of its own, so that a client that hangs up cannot abandon a write halfway.
                 tokio::spawn(self.clone().drain());
@@ -75,7 +87,7 @@ impl LiveGoal {
         }
         let outcomes = match written {
             Ok((loaded, outcomes)) => {
-                if loaded.goal.due().is_some() {
+                if loaded.goal.is_driven() {
                     self.drive();
                 }
                 *state = Some(loaded);
@@ -88,7 +100,7 @@ impl LiveGoal {
             }
         };
         drop(state);
-        self.changed.notify_one();
+        self.commits.send_replace(());
         for (pending, outcome) in batch.into_iter().zip(outcomes) {
             let _ = pending.reply.send(outcome);
         }
@@ -105,17 +117,18 @@ impl LiveGoal {
         };
         let from = loaded.goal.seq();
         let (mut append, mut changes, mut outcomes) = (Append::to(&self.id), Changes::default(), vec![]);
-        let mut receipts = HashMap::new();
-        for Pending { input, keyed, .. } in batch {
-            if let Some(KeyedRequest { key, request }) = keyed {
-                let earlier = match receipts.get(key).cloned() {
-                    None => self.store.receipt(&self.id, key).await?,
-                    in_this_batch => in_this_batch,
-                };
-                if let Some((first, receipt)) = earlier {
-                    outcomes.push(if first == *request { Ok(receipt) } else { Err(Failure::KeyReused) });
-                    continue;
-                }
+        let keys: Vec<_> = batch.iter().filter_map(|pending| Some(&pending.keyed.as_ref()?.key)).collect();
+        let mut receipts = self.store.receipts(&self.id, &keys).await?;
+        for Pending { input, keyed, proof, .. } in batch {
+            if let Some((keyed, (first, receipt))) =
+                keyed.as_ref().and_then(|keyed| Some((keyed, receipts.get(&keyed.key)?)))
+            {
+                outcomes.push(if *first == keyed.request {
+                    Ok(receipt.clone())
+                } else {
+                    Err(Failure::KeyReused)
+                });
+                continue;
             }
             outcomes.push(loaded.goal.execute(input.clone(), system::now()).map_err(Failure::from).map(
                 |commit| {
@@ -123,14 +136,19 @@ impl LiveGoal {
                     receipts.extend(keyed.clone().map(|keyed| (keyed.key, (keyed.request, receipt.clone()))));
                     changes.rows.extend(&commit.changes.rows);
                     changes.moments.extend_from_slice(&commit.changes.moments);
+                    changes.door |= commit.changes.door;
                     append.commit(commit, keyed.as_ref());
+                    append.proof(proof.as_deref());
                     receipt
                 },
             ));
         }
         if !append.is_empty() {
-            loaded.next_checkpoint = append.close(&loaded.goal, loaded.next_checkpoint);
+            loaded.next_checkpoint = append.close(&mut loaded.goal, loaded.next_checkpoint);
             self.store.append(append).await.map_err(Failure::Unconfirmed)?;
+            if changes.door {
+                self.door.send_replace(Some(loaded.goal.door().into()));
+            }
             loaded.feeds.publish(&loaded.goal, from, changes);
         }
         Ok((loaded, outcomes))

@@ -6,7 +6,7 @@ use atelier_api::GoalFile;
 use atelier_lab::table;
 use toml::de::DeTable;
 
-use super::{Founding, Mistake, Place, found, remedy_for};
+use super::{Founding, Mistake, Place, found, in_plain_words, remedy_for};
 
 pub fn example() -> GoalFile {
     toml::from_str(include_str!("../../example.toml")).expect("the example is a valid goal file")
@@ -14,6 +14,16 @@ pub fn example() -> GoalFile {
 
 /// The goal with its table's text filled in, and what it founds.
 pub fn read(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding), Mistake> {
+    if path
+        .extension()
+        .is_some_and(|end| ["csv", "tsv", "xlsx"].iter().any(|table| end.eq_ignore_ascii_case(table)))
+    {
+        return Err(Mistake {
+            place: Place::File { name: path.display().to_string(), line: None },
+            problem: "This is a table, and not a goal file.".into(),
+            remedy: "Write a TOML file that names it under [lab], as the README shows.".into(),
+        });
+    }
     let text = read_text(path)?;
     let at = |offset: Option<usize>| Place::File {
         name: path.display().to_string(),
@@ -21,7 +31,7 @@ pub fn read(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding), Mist
     };
     let mut file: GoalFile = toml::from_str(&text).map_err(|error| Mistake {
         place: at(error.span().map(|span| span.start)),
-        problem: format!("{}.", error.message().trim_end()),
+        problem: format!("{}.", in_plain_words(error.message())),
         remedy: remedy_for(error.message()).unwrap_or(
             "Write `key = value`, with text in straight double quotes and numbers without.".into(),
         ),
@@ -34,7 +44,11 @@ pub fn read(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding), Mist
         lab.table_text = Some(read_text(&beside).map_err(|unread| Mistake {
             place: at(offset_of(&text, "lab.table")),
             problem: format!("{}: {}", unread.place, unread.problem),
-            remedy: format!("{} A table's path starts from the goal file's folder.", unread.remedy),
+            remedy: if beside.exists() {
+                unread.remedy
+            } else {
+                format!("{} It starts from the goal file's folder.", unread.remedy)
+            },
         })?);
         *name = beside.display().to_string();
     }

@@ -4,7 +4,9 @@ mod file;
 
 use std::sync::Arc;
 
-use atelier_api::{Direction, GoalFile, LabSection, Model, Objective, ObjectiveSection, Space, wording};
+use atelier_api::{
+    Digest, Direction, GoalFile, LabSection, Model, Objective, ObjectiveSection, Reference, Space, wording,
+};
 use atelier_kernel::{Campaign, Charter, Refusal, limits};
 use atelier_lab::{Chemistry, Truth, snar, table};
 pub use file::{example, read};
@@ -60,9 +62,36 @@ pub fn found(file: &GoalFile) -> Result<Founding, Mistake> {
         title: words("title", limits::line("title", &file.title, limits::TITLE_CHARS))?,
         purpose: words("purpose", limits::optional("purpose", &file.purpose, limits::TEXT_CHARS))?,
         success: words("success", limits::optional("success", &file.success, limits::TEXT_CHARS))?,
+        references: references(&file.references)?,
         campaign,
     };
     Ok(Founding { charter, truth })
+}
+
+fn references(given: &[Reference]) -> Result<Vec<Reference>, Mistake> {
+    if given.len() > limits::REFERENCES {
+        return mistake(
+            "references",
+            format!("There are more than {} references.", limits::REFERENCES),
+            "Name fewer.",
+        );
+    }
+    let check = |Reference { name, format, digest }: &Reference| {
+        if hex::decode(&digest.0).map_or(true, |bytes| bytes.len() != 32) {
+            return mistake(
+                "references",
+                format!("The digest of “{name}” is not a SHA-256."),
+                "Give its 64 hexadecimal digits.",
+            );
+        }
+        let line = |field, text| words("references", limits::line(field, text, limits::TITLE_CHARS));
+        Ok(Reference {
+            name: line("name", name)?,
+            format: line("format", format)?,
+            digest: Digest(digest.0.to_lowercase()),
+        })
+    };
+    given.iter().map(check).collect()
 }
 
 fn words(key: &'static str, checked: Result<String, Refusal>) -> Result<String, Mistake> {
@@ -196,6 +225,9 @@ fn table_bench(name: &str, wanted: &ObjectiveSection, lab: &LabSection) -> Resul
 
 /// The fix for a message of serde's, such as "unknown field `tilte`, expected one of `title`, `lab`".
 pub fn remedy_for(message: &str) -> Option<String> {
+    if message.ends_with("expected a sequence") {
+        return Some("Put it in square brackets, as in [\"entry\"].".into());
+    }
     let mut quoted = message.split('`').skip(1).step_by(2);
     let named = quoted.next()?;
     if message.starts_with("missing field") {
@@ -204,5 +236,19 @@ pub fn remedy_for(message: &str) -> Option<String> {
     message.starts_with("unknown ").then(|| match wording::nearest(named, quoted) {
         Some(near) => format!("Did you mean `{near}`?"),
         None => "Use one of those, or check that it is under the right heading.".into(),
+    })
+}
+
+/// A message of serde's, without Rust's names for types.
+pub fn in_plain_words(message: &str) -> String {
+    let names = [
+        ("u16", "a whole number"),
+        ("u32", "a whole number"),
+        ("u64", "a whole number"),
+        ("f64", "a number"),
+        ("a sequence", "a list"),
+    ];
+    names.iter().fold(message.trim_end().into(), |message, (rust, plain)| {
+        message.replace(&format!("expected {rust}"), &format!("expected {plain}"))
     })
 }

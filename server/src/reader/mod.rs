@@ -6,7 +6,8 @@ mod science;
 use std::time::Duration;
 
 use atelier_api::{
-    Block, ChangedLine, Content, Document, Finding, LabRow, Origin, Source, VersionId, VersionRow,
+    Block, ChangedLine, CommitClaim, Content, Document, Finding, LabRow, Origin, Source, VersionId,
+    VersionRow,
 };
 pub use files::{decode, image_type};
 use similar::{ChangeTag, TextDiff};
@@ -91,7 +92,12 @@ impl Reader<'_> {
             let checked = matches!(origin, Origin::Attachment(_)) && !quotation.trim().is_empty();
             layout.blocks.push(Block::Quotation { words: quotation.clone(), source, link, checked });
         }
-        if finding.sources.is_empty() {
+        if let Some(CommitClaim { id, base, files }) = &finding.commit {
+            layout.say(format!(
+                "Its author names commit {id}, on {base}, which changes {}. The server has not seen it.",
+                files.join(", ")
+            ));
+        } else if finding.sources.is_empty() {
             layout.say("It cites no source.".into());
         }
     }

@@ -1,11 +1,15 @@
 //! The rows that one append writes.
 
 use atelier_api::{Digest, GoalId, WallTime};
-use atelier_kernel::{Commit, EVENT_FORMAT, Goal, OWNER, workspace};
+use atelier_kernel::{
+    Commit, EVENT_FORMAT, Goal, OWNER,
+    checkpoint::{BUILD, Saved},
+    digest, workspace,
+};
 use atelier_lab::Truth;
 use serde::Serialize;
 
-use super::read::{BUILD, WORKSPACE_LOG};
+use super::read::WORKSPACE_LOG;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Table {
@@ -17,6 +21,7 @@ pub(super) enum Table {
     Notes,
     Moments,
     Checkpoints,
+    CheckpointPages,
 }
 
 impl Table {
@@ -34,6 +39,7 @@ impl Table {
             Self::Notes => ("notes", ""),
             Self::Moments => ("moments", ""),
             Self::Checkpoints => ("checkpoints", "ON CONFLICT DO NOTHING"),
+            Self::CheckpointPages => ("checkpoint_pages", "ON CONFLICT DO NOTHING"),
         }
     }
 }
@@ -53,11 +59,7 @@ fn number(number: impl Into<u64>) -> Cell {
 }
 
 fn json(value: &impl Serialize) -> Cell {
-    Cell::Text(to_json(value))
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("stored types have string keys, and so always serialise")
+    Cell::Text(serde_json::to_string(value).expect("stored types have string keys, and so always serialise"))
 }
 
 /// An idempotency key, and the request that it was first used for.
@@ -107,6 +109,15 @@ impl Append {
         }
     }
 
+    /// A signed request is kept by digest, as an artifact is.
+    pub fn proof(&mut self, proof: Option<&[u8]>) {
+        self.rows.extend(
+            proof.map(|bytes| {
+                (Table::Artifacts, vec![Cell::Text(digest(bytes).0), Cell::Bytes(bytes.into())])
+            }),
+        );
+    }
+
     pub fn truth(&mut self, truth: Option<&Truth>) {
         if let Some(truth) = truth {
             self.row(Table::Truths, [json(truth)]);
@@ -115,17 +126,23 @@ impl Append {
 
     /// Ends the append with the goal's index row, and with a checkpoint if one is due. Gives the
     /// sequence number at which the next one is.
-    pub fn close(&mut self, goal: &Goal, checkpoint_at: u64) -> u64 {
+    pub fn close(&mut self, goal: &mut Goal, checkpoint_at: u64) -> u64 {
         let view = goal.view(OWNER);
         let summary = view.summary();
-        let (due, needs) = (goal.due().is_some(), view.needs().len() as u64);
+        let (due, needs) = (goal.is_driven(), view.needs().len() as u64);
         self.row(Table::Goals, [number(summary.created.0), number(due), number(needs), json(&summary)]);
         if goal.seq() < checkpoint_at {
             return checkpoint_at;
         }
-        let state = to_json(goal);
-        let next = super::Checkpoint::next_after(goal.seq(), state.len());
-        self.row(Table::Checkpoints, [text(BUILD), number(goal.seq()), Cell::Text(state)]);
+        let Saved { root, new_pages } = goal.save();
+        let next = super::Checkpoint::next_after(goal.seq(), root.len());
+        self.row(Table::Checkpoints, [text(BUILD), number(goal.seq()), Cell::Bytes(root)]);
+        for (digest, bytes) in new_pages {
+            self.row(
+                Table::CheckpointPages,
+                [text(BUILD), Cell::Text(digest.0), Cell::Bytes(bytes.to_vec())],
+            );
+        }
         next
     }
 

@@ -4,6 +4,8 @@ mod append;
 mod read;
 mod writer;
 
+use std::sync::Arc;
+
 pub use append::{Append, KeyedRequest};
 pub use read::{Checkpoint, WORKSPACE_LOG};
 use sqlx::{
@@ -12,6 +14,7 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 use tokio::sync::{mpsc, oneshot};
+pub use writer::Gauge;
 
 const MIGRATIONS: [(&str, &str); 1] = [("logs", include_str!("../../../migrations/0001_logs.sql"))];
 
@@ -24,6 +27,7 @@ const READERS: u32 = 4;
 pub struct Store {
     readers: AnyPool,
     writer: mpsc::Sender<writer::Job>,
+    pub gauge: Arc<Gauge>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -73,8 +77,33 @@ impl Store {
             MigrateError::VersionMissing(_) => StoreError::Newer,
             error => StoreError::Failed(error.to_string()),
         })?;
+        for stale in
+            ["DELETE FROM checkpoints WHERE build <> $1", "DELETE FROM checkpoint_pages WHERE build <> $1"]
+        {
+            sqlx::query(stale).bind(atelier_kernel::checkpoint::BUILD).execute(&writing).await?;
+        }
         let begin = if sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
-        Ok(Self { readers: pool(READERS).connect_lazy(url)?, writer: writer::spawn(writing, begin) })
+        let gauge = Arc::<Gauge>::default();
+        Ok(Self {
+            readers: pool(READERS).connect_lazy(url)?,
+            writer: writer::spawn(writing, begin, gauge.clone()),
+            gauge,
+        })
+    }
+
+    /// Changes nothing, and so is safe beside a running server. Appends fail.
+    pub async fn open_to_read(url: &str) -> Result<Self, StoreError> {
+        sqlx::any::install_default_drivers();
+        Ok(Self {
+            readers: AnyPoolOptions::new().max_connections(1).connect(url).await?,
+            writer: mpsc::channel(1).0,
+            gauge: Arc::default(),
+        })
+    }
+
+    /// SQLite's `synchronous` setting on this store's connections. 2 is FULL.
+    pub async fn sqlite_synchronous(&self) -> Result<i64, StoreError> {
+        Ok(sqlx::query_scalar("PRAGMA synchronous").fetch_one(&self.readers).await?)
     }
 
     /// Returns once the append is durable.

@@ -1,17 +1,22 @@
 //! Every query. Reading writes nothing.
 
+use std::collections::BTreeMap;
+
 use atelier_api::{Digest, GoalId, GoalSummary, Moment, MomentId, NoteId, Receipt, WallTime};
-use atelier_kernel::{EVENT_FORMAT, Goal, Note};
+use atelier_kernel::{
+    EVENT_FORMAT, Goal, Note,
+    checkpoint::{BUILD, Restoring},
+};
 use atelier_lab::Truth;
 use futures::TryStreamExt;
 use serde::de::DeserializeOwned;
+use sqlx::{AssertSqlSafe, FromRow, any::AnyRow};
 
 use super::{Store, StoreError};
 
 pub const WORKSPACE_LOG: &str = "workspace";
 
-/// A checkpoint holds one build's state, which another may lay out or derive differently.
-pub(super) const BUILD: &str = env!("CARGO_PKG_VERSION");
+const DIGESTS_AT_ONCE: usize = 64;
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -64,12 +69,17 @@ impl Store {
     /// The newest usable state at or before `seq`. There is always the blank one.
     pub async fn checkpoint(&self, id: &GoalId, seq: u64) -> Result<Checkpoint> {
         let sql = "SELECT body FROM checkpoints WHERE goal = $1 AND build = $2 AND seq <= $3 ORDER BY seq DESC LIMIT 1";
-        let query = sqlx::query_scalar::<_, String>(sql).bind(&id.0).bind(BUILD).bind(seq as i64);
-        let found = query.fetch_optional(&self.readers).await?.and_then(|body| {
-            let goal: Goal = serde_json::from_str(&body).ok()?;
-            Some(Checkpoint { next: Checkpoint::next_after(goal.seq(), body.len()), goal })
-        });
-        Ok(found.unwrap_or_else(|| Checkpoint::blank(id)))
+        let query = sqlx::query_scalar::<_, Vec<u8>>(sql).bind(&id.0).bind(BUILD).bind(seq as i64);
+        let root = query.fetch_optional(&self.readers).await?.unwrap_or_default();
+        let Some(restoring) = Restoring::new(&root) else { return Ok(Checkpoint::blank(id)) };
+        let sql = "SELECT digest, body FROM checkpoint_pages WHERE goal = $1 AND build = $2 AND digest";
+        let pages: Vec<(String, Vec<u8>)> =
+            self.among(sql, &[&id.0, BUILD], &restoring.pages().collect::<Vec<_>>()).await?;
+        let pages = pages.into_iter().map(|(digest, body)| (Digest(digest), body.into())).collect();
+        let restored = restoring
+            .finish(&pages)
+            .map(|goal| Checkpoint { next: Checkpoint::next_after(goal.seq(), root.len()), goal });
+        Ok(restored.unwrap_or_else(|| Checkpoint::blank(id)))
     }
 
     pub async fn artifact(&self, digest: &Digest) -> Result<Vec<u8>> {
@@ -82,15 +92,45 @@ impl Store {
         Ok(parse_all(query.fetch_all(&self.readers).await?)?.pop())
     }
 
-    /// The request that first used a key, and its receipt.
-    pub async fn receipt(&self, id: &GoalId, key: &Digest) -> Result<Option<(Digest, Receipt)>> {
-        let sql = "SELECT request_digest, body FROM receipts WHERE goal = $1 AND idempotency_key = $2";
-        let found = sqlx::query_as::<_, (String, String)>(sql)
-            .bind(&id.0)
-            .bind(&key.0)
-            .fetch_optional(&self.readers)
-            .await?;
-        found.map(|(request, body)| Ok((Digest(request), serde_json::from_str(&body)?))).transpose()
+    /// For each key that has been used, the request that used it and its receipt.
+    pub async fn receipts(
+        &self,
+        id: &GoalId,
+        keys: &[&Digest],
+    ) -> Result<BTreeMap<Digest, (Digest, Receipt)>> {
+        let sql =
+            "SELECT idempotency_key, request_digest, body FROM receipts WHERE goal = $1 AND idempotency_key";
+        let rows: Vec<(String, String, String)> = self.among(sql, &[&id.0], keys).await?;
+        rows.into_iter()
+            .map(|(key, request, body)| Ok((Digest(key), (Digest(request), serde_json::from_str(&body)?))))
+            .collect()
+    }
+
+    /// Ends `sql` with `IN (…)`, for as many digests as there are.
+    async fn among<T>(&self, sql: &str, first: &[&str], digests: &[&Digest]) -> Result<Vec<T>>
+    where
+        T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
+    {
+        let mut rows = vec![];
+        for chunk in digests.chunks(DIGESTS_AT_ONCE) {
+            // Padded to a power of two, so that few statements are ever prepared.
+            let padded =
+                chunk.iter().cycle().take(chunk.len().next_power_of_two()).map(|digest| digest.0.as_str());
+            let values: Vec<&str> = first.iter().copied().chain(padded).collect();
+            let places = (first.len() + 1..=values.len())
+                .map(|place| format!("${place}"))
+                .collect::<Vec<_>>()
+                .join(",");
+            let query = sqlx::query_as(AssertSqlSafe(format!("{sql} IN ({places})")));
+            rows.extend(
+                values
+                    .into_iter()
+                    .fold(query, |query, value| query.bind(value))
+                    .fetch_all(&self.readers)
+                    .await?,
+            );
+        }
+        Ok(rows)
     }
 
     /// As the owner sees them, newest first.

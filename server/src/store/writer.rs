@@ -1,6 +1,13 @@
 //! The one writer. It commits whatever appends are ready in one transaction, with no timer.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use sqlx::{AnyConnection, AnyPool, AssertSqlSafe};
 use tokio::sync::{mpsc, oneshot};
@@ -17,13 +24,25 @@ const MOST_ROWS: usize = 128;
 
 pub(super) type Job = (Append, oneshot::Sender<Result<(), StoreError>>);
 
-pub(super) fn spawn(pool: AnyPool, begin: &'static str) -> mpsc::Sender<Job> {
+/// For measuring the writer.
+#[derive(Debug, Default)]
+pub struct Gauge {
+    pub commits: AtomicU64,
+    /// Added to each commit, to stand in for a slower disk.
+    pub added_delay_ms: AtomicU64,
+}
+
+pub(super) fn spawn(pool: AnyPool, begin: &'static str, gauge: Arc<Gauge>) -> mpsc::Sender<Job> {
     let (sender, mut jobs) = mpsc::channel::<Job>(QUEUE);
     tokio::spawn(async move {
         let mut group = vec![];
         while jobs.recv_many(&mut group, QUEUE).await > 0 {
             let (appends, replies): (Vec<_>, Vec<_>) = group.drain(..).unzip();
             let outcome = write(&pool, begin, appends).await;
+            gauge.commits.fetch_add(1, Ordering::Relaxed);
+            if let delay @ 1.. = gauge.added_delay_ms.load(Ordering::Relaxed) {
+                tokio::time::sleep(Duration::from_millis(delay)).await;
+            }
             for (index, reply) in replies.into_iter().enumerate() {
                 let _ = reply.send(match &outcome {
                     Ok(fresh) if fresh[index] => Ok(()),

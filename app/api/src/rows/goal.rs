@@ -97,6 +97,8 @@ pub struct LabRow {
     pub readings: Option<VersionId>,
     pub round: Option<RoundId>,
     pub budget: BudgetRow,
+    /// Whether the lead must ask for the closing analysis before completing the goal.
+    pub closing_owed: bool,
     pub speed: f64,
     pub clock: LabTime,
     pub devices: Vec<DeviceRow>,
@@ -123,15 +125,37 @@ pub struct DeviceRow {
     pub doing: Option<String>,
 }
 
-/// Something that only a person can complete.
+/// Something that waits for one member, who is a person or an outside agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Need {
+    pub kind: NeedKind,
+    /// The member whose act it follows from.
+    pub from: Option<MemberId>,
+    /// The sequence number at which it arose or last changed.
+    pub seq: u64,
     pub reason: String,
     /// The evidence, in a sentence.
     pub detail: String,
     /// Where to see it whole.
     pub subject: RowKey,
     pub choices: Vec<Action>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NeedKind {
+    /// A task to take.
+    Take,
+    /// A task that you have taken, and have yet to return.
+    Finish,
+    Recover,
+    Review,
+    Challenge,
+    Adopt,
+    /// The lead's choice of what comes next.
+    Decide,
+    /// A matter for the owner.
+    Attend,
 }
 
 /// What the lead has adopted.
@@ -177,6 +201,8 @@ pub struct AdoptedFinding {
     pub adopted_by: String,
     pub authority: Authority,
     pub validity: Validity,
+    /// What nobody has checked about it.
+    pub caveat: Option<String>,
     /// Other adopted findings that share a source with it, and so are not independent of it.
     pub shares_source_with: Vec<String>,
 }

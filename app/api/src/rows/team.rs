@@ -1,15 +1,17 @@
 //! Rows about members, their tasks and what they return.
 
 use crate::{
-    Action, Authority, ContentKind, Digest, MemberId, NoteId, ObjectionId, TaskId, VersionId, WallTime,
-    command::Verdict, wire::*,
+    Action, Authority, ContentKind, Digest, MemberId, NoteId, ObjectionId, Presence, TaskId, VersionId,
+    WallTime, command::Verdict, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MemberRow {
     pub id: MemberId,
     pub name: String,
+    pub nature: Nature,
     pub role: Role,
+    pub presence: Presence,
     pub activity: Activity,
     /// What it is doing, in a few words.
     pub status: String,
@@ -18,8 +20,19 @@ pub struct MemberRow {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Role {
+pub enum Nature {
     Person,
+    /// An outside agent, acting through a seat.
+    Agent,
+    BuiltIn,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// No fixed part in a round.
+    #[default]
+    Contributor,
     Scientist,
     Planner,
     Lab,
@@ -28,19 +41,29 @@ pub enum Role {
     Verifier,
 }
 
-impl Role {
+impl MemberRow {
     /// What kind of member this is.
-    pub fn nature(self) -> &'static str {
-        match self {
-            Self::Person => "Person",
-            Self::Lab => "Simulator",
-            _ => "Built-in algorithm",
+    pub fn kind(&self) -> &'static str {
+        match (self.nature, self.role) {
+            (Nature::Person, _) => "Person",
+            (Nature::Agent, _) => "Outside agent",
+            (Nature::BuiltIn, Role::Lab) => "Simulator",
+            (Nature::BuiltIn, _) => "Built-in algorithm",
         }
     }
 
-    pub fn duty(self) -> &'static str {
+    pub fn duty(&self) -> String {
+        match (self.nature, self.role) {
+            (Nature::BuiltIn, role) | (_, role @ Role::Contributor) => role.duty().into(),
+            (_, role) => format!("Holds the {role:?}'s role."),
+        }
+    }
+}
+
+impl Role {
+    fn duty(self) -> &'static str {
         match self {
-            Self::Person => "Asks, returns findings, objects, reviews and adopts.",
+            Self::Contributor => "Asks, returns findings, objects, reviews and adopts.",
             Self::Scientist => "Adopts accepted work, then opens the next round or completes the goal.",
             Self::Planner => "Chooses experiments by expected improvement under a Gaussian process.",
             Self::Lab => "Rehearses each run, then dispenses, reacts and measures.",
@@ -66,7 +89,10 @@ pub struct TaskRow {
     pub title: String,
     pub brief: Brief,
     pub requester: MemberId,
-    pub assignee: MemberId,
+    /// None while it is on offer to anyone.
+    pub assignee: Option<MemberId>,
+    /// The lease that is held now.
+    pub lease: Option<Lease>,
     pub state: TaskState,
     /// The state in words, with what blocks it.
     pub status: String,
@@ -85,6 +111,14 @@ pub struct TaskRow {
     pub actions: Vec<Action>,
 }
 
+/// The fenced, expiring right to do a task.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Lease {
+    /// Rises each time that the task is taken, so that a late result can be told apart.
+    pub number: u32,
+    pub expires: WallTime,
+}
+
 /// What a task asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -93,12 +127,16 @@ pub enum Brief {
     Question,
     Work {
         detail: String,
+        scope: Vec<String>,
     },
     Plan {
         experiments: u32,
     },
     Run,
-    Analyse,
+    Analyse {
+        /// Whether the goal is about to conclude on it.
+        closing: bool,
+    },
     /// Look for a reason to object.
     Challenge {
         version: VersionId,
@@ -116,6 +154,8 @@ pub enum TaskState {
     /// Nobody has picked it up.
     Queued,
     Running,
+    /// Its holder's lease ran out. It stays so until someone recovers it.
+    Lapsed,
     Failed,
     Returned,
     /// It ended with a verdict, and no artifact.
@@ -125,7 +165,7 @@ pub enum TaskState {
 
 impl TaskState {
     pub fn is_owed(self) -> bool {
-        matches!(self, Self::Blocked | Self::Queued | Self::Running | Self::Failed)
+        matches!(self, Self::Blocked | Self::Queued | Self::Running | Self::Lapsed | Self::Failed)
     }
 }
 
@@ -143,6 +183,8 @@ pub struct VersionRow {
     pub requester: Option<MemberId>,
     pub task: Option<TaskId>,
     pub returned: WallTime,
+    /// How the server knew who sent it. Everything else in it is the author's word.
+    pub witnessed: Option<String>,
     pub inputs: Vec<VersionLink>,
     pub revises: Option<VersionLink>,
     /// Those against any version of this artifact.
@@ -200,6 +242,7 @@ pub enum Validity {
     Contested,
     Superseded,
     InputChanged,
+    InputContested,
 }
 
 impl Validity {
@@ -209,6 +252,7 @@ impl Validity {
             Self::Contested => "An objection is open",
             Self::Superseded => "A newer version exists",
             Self::InputChanged => "An input has changed",
+            Self::InputContested => "An input is contested",
         }
     }
 }
@@ -218,6 +262,8 @@ impl Validity {
 #[serde(rename_all = "snake_case")]
 pub enum Standing {
     Recorded,
+    /// A result that came too late to be the result.
+    Draft,
     Unreviewed,
     Contested,
     Rejected,
@@ -225,18 +271,21 @@ pub enum Standing {
     Adopted,
     Superseded,
     Stale,
+    Doubted,
 }
 
 impl Standing {
     pub fn label(self) -> &'static str {
         match self {
             Self::Recorded => "Recorded",
+            Self::Draft => "Late draft · not the result",
             Self::Unreviewed => "Not reviewed",
             Self::Contested => "Objection open",
             Self::Rejected => "Rejected",
             Self::Accepted => "Accepted · not adopted",
             Self::Adopted => "Accepted · adopted",
             Self::Superseded => "Superseded",
+            Self::Doubted => "In doubt · an input is contested",
             Self::Stale => "Stale · an input changed",
         }
     }

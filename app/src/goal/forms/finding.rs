@@ -24,9 +24,7 @@ pub fn finding_button(room: Room, task: TaskId) -> AnyView {
             };
             match start {
                 Ok(Some(Content::Finding(start))) => show(room, task, start),
-                Ok(_) => {
-                    show(room, task, Finding { claim: String::new(), detail: String::new(), sources: vec![] })
-                }
+                Ok(_) => show(room, task, Finding::default()),
                 Err(failed) => room.dialogs.tell(vec![failed.message]),
             }
         });
@@ -51,10 +49,12 @@ fn show(room: Room, task: TaskId, start: Finding) {
             claim: fields.text("claim"),
             detail: fields.text("detail"),
             sources: rows.filter_map(source).collect(),
+            commit: None,
         };
         Ok(Done {
             task,
             content: Content::Finding(finding),
+            lease: None,
             inputs: vec![],
             applies: fields.number("applies")?.map(NoteId),
         }

@@ -3,7 +3,7 @@
 mod finding;
 
 use atelier_api::{
-    Brief, Invitation, Invite, MemberId, NoteId, Role, TaskId, TaskState, VersionId,
+    Brief, MemberId, Nature, NoteId, TaskId, TaskState, VersionId,
     command::{Ask, Attach, Revise},
     wording,
 };
@@ -11,10 +11,7 @@ pub use finding::finding_button;
 use leptos::prelude::*;
 
 use super::Room;
-use crate::{
-    client::{self, Failed},
-    widgets::{Fields, Form, button, field, long_field},
-};
+use crate::widgets::{Fields, button, field, long_field};
 
 pub fn options(choices: Vec<(u32, String)>) -> AnyView {
     choices
@@ -24,10 +21,14 @@ pub fn options(choices: Vec<(u32, String)>) -> AnyView {
         .into_any()
 }
 
-/// The people in the goal, others first.
+/// The people and outside agents in the goal, others first.
 pub fn people(room: Room) -> Vec<(u32, String)> {
     room.rows.peek(|rows| {
-        let mut people: Vec<_> = rows.members.iter().filter(|member| member.role == Role::Person).collect();
+        let mut people: Vec<_> = rows
+            .members
+            .iter()
+            .filter(|member| member.nature != Nature::BuiltIn && member.presence.is_in())
+            .collect();
         people.sort_by_key(|member| member.id == rows.viewer());
         let label =
             |id: MemberId| format!("{}{}", rows.name(id), if id == rows.viewer() { " (you)" } else { "" });
@@ -55,7 +56,8 @@ pub fn ask_button(room: Room) -> AnyView {
 pub fn ask(room: Room) {
     let command = |fields: Fields| async move {
         let ask = Ask {
-            to: MemberId(fields.number("to")?.unwrap_or_default()),
+            to: fields.number("to")?.map(MemberId),
+            scope: vec![],
             title: fields.text("title"),
             detail: fields.text("detail"),
             after: fields.number("after")?.map(TaskId).into_iter().collect(),
@@ -71,7 +73,7 @@ pub fn ask(room: Room) {
         let after = |earlier| view! { <select name="after"><option value="">"Nothing"</option>{options(earlier)}</select> };
         let fields = view! {
             {field("What do you need?", "", view! { <input name="title" required /> })}
-            {field("From", "Only people take tasks. The owner can invite more.", view! { <select name="to">{options(people(room))}</select> })}
+            {field("From", "Built-in members take no tasks. The owner can invite people and agents.", view! { <select name="to">{options(people(room))}<option value="">"Any agent"</option></select> })}
             {long_field("Detail", "detail", "", false)}
             {(!earlier.is_empty()).then(|| field("It waits for", "It unlocks when that result is accepted.", after(earlier)))}
             {applies_field(room)}
@@ -100,12 +102,13 @@ pub fn revise(room: Room) {
     room.dialogs.show("Revise the goal", move || {
         let goal = room.rows.peek(|rows| rows.goal.clone());
         let was = (goal.title.clone(), goal.purpose.clone(), goal.success.clone());
+        let had_target = goal.lab.as_ref().is_some_and(|lab| lab.objective.target.is_some());
         let command = move |fields: Fields| {
             // What was not edited is not sent, so that the stored text stays exactly as it is.
             let edited = |name, was: &String| Some(fields.text(name)).filter(|text| text != was);
             let (title, purpose, success) = (edited("title", &was.0), edited("purpose", &was.1), edited("success", &was.2));
             async move {
-                Ok(Revise { title, purpose, success, experiments: fields.number("experiments")?, target: fields.number("target")? }.into())
+                Ok(Revise { title, purpose, success, experiments: fields.number("experiments")?, target: fields.number("target")?, no_target: had_target && fields.given("target").is_none() }.into())
             }
         };
         let campaign = goal.lab.map(|lab| view! {
@@ -125,31 +128,5 @@ pub fn revise(room: Room) {
 }
 
 pub fn invite_button(room: Room) -> AnyView {
-    let send = move |fields: Fields| async move {
-        let invite = Invite { name: fields.text("name"), leads: fields.given("leads").is_some() };
-        let Invitation { url } =
-            client::post(&format!("{}/invitations", room.path()), &invite, &fields.key).await?;
-        room.dialogs.show(format!("Send this link to {}", invite.name), move || {
-            let select_all = |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
-            let hint = "It works once, for seven days, in a browser that can reach this server and is not signed in as you.";
-            view! {
-                <div class="form">
-                    {field("Invitation link", hint, view! { <input readonly value=url.clone() on:focus=select_all /> })}
-                    <div class="buttons">{button("primary", "Done", move || room.dialogs.close())}</div>
-                </div>
-            }
-            .into_any()
-        });
-        Ok::<_, Failed>(())
-    };
-    let form = move || {
-        let fields = view! {
-            {field("Their name", "", view! { <input name="name" required /> })}
-            <label class="choice"><input type="checkbox" name="leads" /> <strong>"They lead the goal"</strong> <small>"The lead asks for work, adopts it and completes the goal."</small></label>
-        };
-        Form::new("Make a link", send)
-            .with_cancel(button("", "Cancel", move || room.dialogs.close()))
-            .around(fields.into_any())
-    };
-    button("", "Invite a person…", move || room.dialogs.show("Invite a person", form))
+    crate::pages::invite_button(room.id(), room.rows.peek(|rows| rows.goal.lab.is_some()), "")
 }

@@ -28,7 +28,7 @@ pub fn story(room: Room) -> AnyView {
             let ids: Vec<_> = point.story.iter().map(|moment| moment.id).collect();
             let earlier = (point.story != story).then(|| view! {
                 <h2 class="eyebrow">"Turning point"</h2>
-                <p>"A claim of " <s>{point.fallen}</s> " fell to an objection."</p>
+                <p>"A claim of " <s>{point.fallen}</s> " was corrected after an objection."</p>
                 <p class="muted">{point.reason}</p>
             });
             view! { {earlier} {button("", "▶ Replay the turning point", move || replay::play_through(room, ids.clone()))} }
@@ -42,7 +42,7 @@ pub fn about(room: Room) -> AnyView {
     let terms = move || room.goal(|goal| (goal.purpose.clone(), goal.success.clone()));
     let terms = when_changed(terms, |(purpose, success)| {
         view! {
-            {paragraph("prose", purpose)}
+            {paragraph(if purpose.is_empty() { "empty" } else { "prose" }, if purpose.is_empty() { "It has no stated purpose beyond its title.".into() } else { purpose })}
             {paragraph("prose muted", if success.is_empty() { success } else { format!("Done when: {success}") })}
         }
     });

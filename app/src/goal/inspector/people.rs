@@ -1,6 +1,6 @@
 //! A member, and a task.
 
-use atelier_api::{Brief, MemberId, Role, RowKey, TaskId, TaskRow, VersionId, VersionLink};
+use atelier_api::{Brief, MemberId, Nature, Role, RowKey, TaskId, TaskRow, VersionId, VersionLink};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::fact;
@@ -13,13 +13,22 @@ use crate::{
 pub fn member(room: Room, id: MemberId) -> AnyView {
     let row = Memo::new(move |_| room.rows.read(RowKey::Member(id), |rows| rows.member(id).cloned()));
     when_changed(
-        move || row.get().map(|member| (member.name, member.role)),
+        move || {
+            row.get().map(|member| {
+                (
+                    member.name.clone(),
+                    member.role,
+                    member.nature,
+                    format!("{}. {}", member.kind(), member.duty()),
+                )
+            })
+        },
         move |member| {
-            let Some((name, role)) = member else {
+            let Some((name, role, nature, duty)) = member else {
                 return paragraph("empty", "This goal has no such member at this point.").into_any();
             };
             let owed = move || {
-                let of_member = |task: &&TaskRow| task.assignee == id && task.state.is_owed();
+                let of_member = |task: &&TaskRow| task.assignee == Some(id) && task.state.is_owed();
                 room.rows.read(Table::Tasks, |rows| {
                     rows.tasks
                         .iter()
@@ -36,11 +45,11 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                     .collect_view()
                     .into_any(),
             });
-            let note = (role == Role::Person)
+            let note = (nature != Nature::BuiltIn)
                 .then(|| button("", "Send a note", move || notes::begin(room, |draft| draft.to = Some(id))));
             view! {
                 <h2>{name}</h2>
-                <p class="muted">{format!("{}. {}", role.nature(), role.duty())}</p>
+                <p class="muted">{duty}</p>
                 <dl class="facts">
                     {fact("Now", "", (move || row.get().map(|member| member.status)).into_any())}
                     {fact("Owes", "", owed)}
@@ -98,7 +107,7 @@ pub fn task(room: Room, id: TaskId) -> AnyView {
                 room.version_link(VersionLink { id, title: title.unwrap_or(format!("Version {id}")) })
             };
             let (detail, about) = match &task.brief {
-                Brief::Work { detail } => (detail.clone(), None),
+                Brief::Work { detail, .. } => (detail.clone(), None),
                 Brief::Question => (room.rows.peek(|rows| rows.goal.purpose.clone()), None),
                 Brief::Challenge { version } | Brief::Review { version } => {
                     (String::new(), Some(link(*version)))
@@ -108,7 +117,7 @@ pub fn task(room: Room, id: TaskId) -> AnyView {
             let (offered, for_status) = (task.actions.clone(), task.clone());
             view! {
             <h2>{task.title}</h2>
-            <p class="muted">{format!("Owed by {} to {}", room.name(task.assignee), room.name(task.requester))}</p>
+            <p class="muted">{format!("Owed by {} to {}", task.assignee.map_or("whoever takes it".into(), |member| room.name(member)), room.name(task.requester))}</p>
             {paragraph("prose", detail)}
             <dl class="facts">
                 {fact("State", "", (move || task_status(room, &for_status).1).into_any())}

@@ -1,6 +1,6 @@
 //! The owner's controls. Each reports what it really does to each member and device.
 
-use atelier_api::{Brief, MemberId, Outcome, Role, TaskState, command::Revise, wording};
+use atelier_api::{Brief, MemberId, Nature, Outcome, Presence, Role, TaskState, command::Revise, wording};
 
 use super::{Ending, Event};
 use crate::{
@@ -16,10 +16,17 @@ pub(crate) fn pause(goal: &Goal, by: MemberId) -> Decided {
         return Err(Refusal::NotNow("The goal is already paused."));
     }
     let team = &goal.team;
-    let members = in_hand(goal).map(|(name, task)| match team[team.assignee(task)].role {
-        Role::Person => format!("{name} is a person, and can go on with “{}”.", task.request.title),
-        Role::Lab => format!("{name} starts no new operation for “{}”.", task.request.title),
-        _ => format!("{name} holds “{}” until you resume.", task.request.title),
+    let members = in_hand(goal).map(|(name, task)| {
+        match (team[team.assignee(task)].nature, team[team.assignee(task)].role) {
+            (Nature::Person, _) => {
+                format!("{name} is a person, and can go on with “{}”.", task.request.title)
+            }
+            (Nature::Agent, _) if task.lease().is_some() => {
+                format!("{name} can finish “{}”, and takes nothing new.", task.request.title)
+            }
+            (_, Role::Lab) => format!("{name} starts no new operation for “{}”.", task.request.title),
+            _ => format!("{name} holds “{}” until you resume.", task.request.title),
+        }
     });
     let devices = goal.operations().map(|op| format!("{} finishes {}.", op.device.name(), op.activity()));
     Ok(Decision::of(Event::Paused).reporting(or_else(members.chain(devices), "No work was under way.")))
@@ -47,8 +54,11 @@ pub(crate) fn stop(goal: &Goal, by: MemberId) -> Decided {
         goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|run| run.task != *id))
     };
 
-    let tasks =
-        owed().map(|(_, task)| format!("{} no longer owes “{}”.", name(goal, task), task.request.title));
+    let tasks = owed().map(|(_, task)| {
+        let fenced = " Its lease is void. Atelier cannot know whether its process has ended.";
+        let fenced = if task.lease().is_some() || task.state == TaskState::Lapsed { fenced } else { "" };
+        format!("{} no longer owes “{}”.{fenced}", name(goal, task), task.request.title)
+    });
     let devices = goal.operations().map(|op| format!("{} stops {}.", op.device.name(), op.activity()));
     let readings =
         kept.map(|run| format!("The lab keeps {}.", wording::count(run.values.len(), "finished reading")));
@@ -67,17 +77,17 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
     owner_only(by)?;
     let team = &goal.team;
     let (old, new) = (&team[team.lead()].name, team.member(to)?);
-    if !matches!(new.role, Role::Person | Role::Scientist) {
+    if new.presence != Presence::Active || (new.nature == Nature::BuiltIn && new.role != Role::Scientist) {
         return Err(Refusal::invalid(
             format!("{} cannot lead.", new.name),
-            "Choose a person or the Scientist.",
+            "Choose an active person or agent, or the Scientist.",
         ));
     }
     if to == team.lead() {
         return Err(Refusal::NotNow("That member already leads."));
     }
     Ok(Decision::of(team::Event::LeadChanged { to }).reporting(vec![
-        format!("{} leads: accepted work and decisions now wait for them.", new.name),
+        format!("Accepted work and decisions now go to {}.", new.name),
         format!("{old} adopts nothing more. The other members and the devices carry on."),
     ]))
 }
@@ -85,10 +95,21 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
 pub(crate) fn revise(
     goal: &Goal,
     by: MemberId,
-    Revise { title, purpose, success, experiments, target }: Revise,
+    Revise { title, purpose, success, experiments, target, no_target }: Revise,
 ) -> Decided {
     owner_only(by)?;
     let charter = &goal.course.charter;
+    let kept = goal.course.campaign().and_then(|campaign| campaign.objective.target).filter(|_| !no_target);
+    if [&title, &purpose, &success].iter().all(|text| text.is_none())
+        && experiments.is_none()
+        && target.is_none()
+        && !no_target
+    {
+        return Err(Refusal::invalid(
+            "Nothing was given to change.",
+            "Give a title, purpose, success, experiments or target.",
+        ));
+    }
     if experiments.is_some() || target.is_some() {
         let campaign = goal.course.needs_campaign()?;
         let promised = (campaign.experiments - goal.budget(campaign).left).max(1);
@@ -112,7 +133,7 @@ pub(crate) fn revise(
             limits::TEXT_CHARS,
         )?,
         experiments,
-        target,
+        target: target.or(kept),
     }))
 }
 
@@ -126,7 +147,7 @@ fn in_hand(goal: &Goal) -> impl Iterator<Item = (&str, &Task)> {
 }
 
 fn name<'a>(goal: &'a Goal, task: &Task) -> &'a str {
-    &goal.team[goal.team.assignee(task)].name
+    goal.team.owed_by(task).map_or("The team", |member| &goal.team[member].name)
 }
 
 /// The first effects, or one sentence when there are none.

@@ -1,14 +1,16 @@
 //! The goal's course: its charter, rounds, conclusion and controls.
 
+mod conclusion;
 mod controls;
 mod rounds;
 
 use atelier_api::{
-    Authority, Brief, Content, ContentKind, Outcome, Purpose, Role, RoundId, RowKey, TaskId, VersionId,
-    WallTime, wording,
+    Authority, Brief, Content, ContentKind, Nature, Outcome, Purpose, Role, RoundId, RowKey, TaskId,
+    VersionId, WallTime, wording,
 };
+pub(crate) use conclusion::Conclusion;
 pub(crate) use controls::{change_lead, pause, resume, revise, stop};
-pub(crate) use rounds::{complete, open_round};
+pub(crate) use rounds::{complete, open_round, reanalyse};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -47,24 +49,32 @@ pub(crate) struct Round {
     pub adopted: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Conclusion {
-    pub number: u32,
-    /// The version whose adoption last changed it.
-    pub changed_by: VersionId,
-    pub replaces: Option<String>,
-    /// A campaign rests on its newest adopted analysis alone.
-    pub findings: Vec<VersionId>,
-    pub claim: Option<Claim>,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
-    Created { charter: Charter },
-    Revised { title: String, purpose: String, success: String, experiments: Option<u32>, target: Option<f64> },
-    RoundOpened { experiments: u32, analysis: TaskId },
+    Created {
+        charter: Charter,
+    },
+    Revised {
+        title: String,
+        purpose: String,
+        success: String,
+        experiments: Option<u32>,
+        target: Option<f64>,
+    },
+    RoundOpened {
+        experiments: u32,
+        analysis: TaskId,
+    },
+    /// The round's analysis is asked for again, with every reading, before the goal concludes.
+    Reanalysed {
+        analysis: TaskId,
+    },
+    /// A disputed finding leaves the conclusion.
+    Retracted {
+        version: VersionId,
+    },
     Paused,
     Resumed,
     Ended(Ending),
@@ -72,9 +82,10 @@ pub enum Event {
 
 /// The first events of a goal.
 pub(crate) fn found(charter: Charter) -> Decision {
-    let joined = |name: &str, role| team::Event::Joined { name: name.into(), role };
-    let founded =
-        Decision::of(joined("Owner", Role::Person)).then(Event::Created { charter: charter.clone() });
+    let joined =
+        |name: &str, nature, role| team::Event::Joined { name: name.into(), nature, role, judges: true };
+    let founded = Decision::of(joined("Owner", Nature::Person, Role::Contributor))
+        .then(Event::Created { charter: charter.clone() });
     let Some(campaign) = charter.campaign else {
         return founded.then(team::Event::Asked(Request {
             title: "The goal's question".into(),
@@ -94,6 +105,8 @@ pub(crate) fn found(charter: Charter) -> Decision {
         number: 1,
         revises: None,
         author: OWNER,
+        seat: None,
+        draft: false,
         kind: ContentKind::Space,
         digest: body.digest.clone(),
         authority: Authority::Algorithmic,
@@ -104,9 +117,10 @@ pub(crate) fn found(charter: Charter) -> Decision {
         },
         headline: parameters,
         sources: vec![],
+        caveat: None,
     };
     founded
-        .then_all(roles.map(|role| joined(&format!("{role:?}"), role)))
+        .then_all(roles.map(|role| joined(&format!("{role:?}"), Nature::BuiltIn, role)))
         .then(team::Event::LeadChanged { to: atelier_api::MemberId(OWNER.0 + 1) })
         .then(team::Event::Returned(space))
         .storing(body)
@@ -145,7 +159,7 @@ impl Course {
         changes: &mut Changes,
     ) {
         match event {
-            crate::Event::Goal(event) => self.apply_own(event.clone(), at, changes),
+            crate::Event::Goal(event) => self.apply_own(event.clone(), at, others.0, changes),
             crate::Event::Run(run::Event::Compiled { spec, .. }) if spec.purpose == Purpose::Search => {
                 self.pledged = 0;
             }
@@ -160,14 +174,14 @@ impl Course {
         }
     }
 
-    fn apply_own(&mut self, event: Event, at: WallTime, changes: &mut Changes) {
+    fn apply_own(&mut self, event: Event, at: WallTime, team: &Team, changes: &mut Changes) {
         match event {
             Event::Created { charter } => (self.charter, self.created) = (charter, at),
             Event::Revised { title, purpose, success, experiments, target } => {
                 (self.charter.title, self.charter.purpose, self.charter.success) = (title, purpose, success);
                 if let Some(campaign) = &mut self.charter.campaign {
                     campaign.experiments = experiments.unwrap_or(campaign.experiments);
-                    campaign.objective.target = target.or(campaign.objective.target);
+                    campaign.objective.target = target;
                 }
             }
             Event::RoundOpened { experiments, analysis } => {
@@ -177,52 +191,13 @@ impl Course {
                 self.rounds.push(Round { analysis, values: vec![], adopted: None });
                 self.pledged = experiments;
             }
+            Event::Reanalysed { analysis } => {
+                self.rounds.last_mut().into_iter().for_each(|round| round.analysis = analysis)
+            }
+            Event::Retracted { version } => self.retract(version, team, changes),
             Event::Paused => self.paused = true,
             Event::Resumed => self.paused = false,
             Event::Ended(ending) => self.ending = Some(ending),
         }
-    }
-
-    /// Brings an adopted version into the conclusion, if the lead asked for it to that end.
-    fn conclude(&mut self, version: VersionId, (team, analyses): (&Team, &Analyses), changes: &mut Changes) {
-        let Some(task) = team.task_of(version).filter(|task| task.request.requester == Party::Lead) else {
-            return;
-        };
-        let claim = analyses.claims.get(&version);
-        let before = self.conclusion.as_ref();
-        let mut findings = before.map(|before| before.findings.clone()).unwrap_or_default();
-        changes.rows.extend(findings.last().map(|&last| RowKey::Version(last)));
-        let unchanged = match (claim, self.claim()) {
-            (Some(new), Some(old)) if new.through < old.through => return,
-            (Some(_), _) => {
-                findings.clear();
-                // A change too small to show in the rounded claim is not a new conclusion.
-                before.is_some_and(|before| {
-                    team[before.changed_by].record.summary == team[version].record.summary
-                })
-            }
-            (None, _) if task.request.round.is_some() => return,
-            (None, _) => {
-                findings.retain(|&other| team[other].record.task != team[version].record.task);
-                false
-            }
-        };
-        findings.push(version);
-        let claim = claim.cloned();
-        if let (Some(round), Some(claim)) = (task.request.round, &claim) {
-            self.rounds[round.index()].adopted = Some(claim.best.value);
-            changes.touch(RowKey::Round(round));
-        }
-        self.conclusion = Some(match before {
-            Some(before) if unchanged => Conclusion { findings, claim, ..before.clone() },
-            _ => Conclusion {
-                number: before.map_or(1, |before| before.number + 1),
-                changed_by: version,
-                replaces: before.map(|before| team[before.changed_by].record.headline.clone()),
-                findings,
-                claim,
-            },
-        });
-        changes.touch(RowKey::Conclusion);
     }
 }

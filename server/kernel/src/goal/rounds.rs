@@ -24,22 +24,47 @@ pub(crate) fn open_round(goal: &Goal, by: MemberId, OpenRound { experiments }: O
     }
     let round = RoundId::after(goal.course.rounds.len());
     let [plan, run, analysis] = [0, 1, 2].map(|offset| TaskId::after(goal.team.tasks.len() + offset));
-    let ask = |what: &str, brief, role, after: Option<TaskId>| {
-        Ok::<_, Refusal>(team::Event::Asked(Request {
-            title: format!("Round {round} {what}"),
-            brief,
-            requester: Party::Lead,
-            assignee: Party::Member(goal.team.in_role(role)?),
-            round: Some(round),
-            after: after.into_iter().collect(),
-        }))
-    };
-    let last_analysis = goal.course.rounds.last().map(|round| round.analysis);
+    let ask = |what, brief, role, after| ask(round, what, brief, role, after);
+    // Each analysis rests on the one before, so that an objection to that holds this one up.
+    let last_analysis: Vec<_> = goal.course.rounds.last().map(|round| round.analysis).into_iter().collect();
     Ok(Decision::of(Event::RoundOpened { experiments, analysis })
-        .then(ask("plan", Brief::Plan { experiments }, Role::Planner, last_analysis)?)
-        .then(ask("readings", Brief::Run, Role::Lab, Some(plan))?)
-        .then(ask("analysis", Brief::Analyse, Role::Analyst, Some(run))?)
+        .then(ask("plan", Brief::Plan { experiments }, Role::Planner, last_analysis.clone()))
+        .then(ask("readings", Brief::Run, Role::Lab, vec![plan]))
+        .then(ask(
+            "analysis",
+            Brief::Analyse { closing: false },
+            Role::Analyst,
+            [vec![run], last_analysis].concat(),
+        ))
         .creating(round.0))
+}
+
+fn ask(round: RoundId, what: &str, brief: Brief, role: Role, after: Vec<TaskId>) -> team::Event {
+    let title = format!("Round {round} {what}");
+    team::Event::Asked(Request {
+        title,
+        brief,
+        requester: Party::Lead,
+        assignee: Party::Role(role),
+        round: Some(round),
+        after,
+    })
+}
+
+pub(crate) fn reanalyse(goal: &Goal, by: MemberId) -> Decided {
+    lead_only(goal, by)?;
+    round_is_over(goal)?;
+    let Some(round) = goal.course.round().filter(|_| goal.closing_is_owed()) else {
+        return Err(Refusal::NotNow("The conclusion already takes in every reading and the closing checks."));
+    };
+    let after = vec![goal.course.rounds[round.index()].analysis];
+    Ok(Decision::of(Event::Reanalysed { analysis: TaskId::after(goal.team.tasks.len()) }).then(ask(
+        round,
+        "closing analysis",
+        Brief::Analyse { closing: true },
+        Role::Analyst,
+        after,
+    )))
 }
 
 pub(crate) fn complete(goal: &Goal, by: MemberId, Complete { summary }: Complete) -> Decided {
@@ -48,6 +73,11 @@ pub(crate) fn complete(goal: &Goal, by: MemberId, Complete { summary }: Complete
     let Some(conclusion) = &goal.course.conclusion else {
         return Err(Refusal::NotNow("Nothing has been adopted yet. The owner can stop the goal instead."));
     };
+    if goal.closing_is_owed() {
+        return Err(Refusal::NotNow(
+            "The conclusion lacks some readings, or the closing standards. Ask for the closing analysis.",
+        ));
+    }
     for &finding in &conclusion.findings {
         match goal.team.validity(finding) {
             Validity::Holds => {}
@@ -82,6 +112,18 @@ impl Goal {
     /// Whether a campaign waits for its lead to open a round or complete the goal.
     pub(crate) fn awaits_decision(&self) -> bool {
         self.course.campaign().is_some() && round_is_over(self).is_ok()
+    }
+
+    /// Whether the conclusion leaves out readings, or the Critic has yet to run the closing standards.
+    pub(crate) fn closing_is_owed(&self) -> bool {
+        let (Some(campaign), Some(claim), Some(round)) =
+            (self.course.campaign(), self.course.claim(), self.course.rounds.last())
+        else {
+            return false;
+        };
+        let had_its_chance = self.team[round.analysis].request.brief == Brief::Analyse { closing: true };
+        let unchecked = self.runs.standards.len() < 2 && self.budget(campaign).left > 0 && !had_its_chance;
+        Some(claim.through) != self.runs.newest_readings || unchecked
     }
 
     pub(crate) fn budget(&self, campaign: &Campaign) -> BudgetRow {

@@ -2,10 +2,10 @@
 //! buttons and the rules cannot disagree.
 
 use atelier_api::{
-    Action, Brief, Command, MemberId, Role, TaskId, TaskState, VersionId,
+    Action, Brief, Command, MemberId, Nature, Role, TaskId, TaskState, VersionId,
     command::{
-        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Resume, Review, Stop, Take, TakeOver,
-        Verdict, Withdraw,
+        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Reanalyse, Recover, Resume, Review,
+        Stop, Take, TakeOver, Verdict, Withdraw,
     },
     wording,
 };
@@ -15,14 +15,14 @@ use crate::team::{Party, Quoted, Task};
 
 impl View<'_> {
     /// The effect goes on with whatever deciding the command reports about members and devices.
-    fn offer(
+    pub(super) fn offer(
         &self,
         label: &str,
         effect: &str,
         prompt: Option<&str>,
         command: impl Into<Command>,
     ) -> Option<Action> {
-        if self.historical || self.team.member(self.audience).ok()?.role != Role::Person {
+        if self.historical || self.team.member(self.audience).ok()?.nature == Nature::BuiltIn {
             return None;
         }
         let command = command.into();
@@ -30,7 +30,8 @@ impl View<'_> {
         if let Some(words) = trial.words_mut() {
             words.push('…');
         }
-        let decision = self.goal.decide(self.audience, trial, &Quoted::new()).ok()?;
+        let decision =
+            self.goal.decide(&self.audience.into(), trial, &Quoted::new(), self.goal.updated).ok()?;
         let effect = [effect.to_owned()].into_iter().chain(decision.effects).collect::<Vec<_>>().join("\n");
         Some(Action { label: label.into(), effect, prompt: prompt.map(Into::into), command })
     }
@@ -56,6 +57,11 @@ impl View<'_> {
         self.offer("Complete", effect, Some(prompt), Complete { summary: String::new() })
     }
 
+    pub(super) fn closing(&self) -> Option<Action> {
+        let effect = "The Critic runs standards on both detectors, and every reading is analysed. Then you can complete the goal.";
+        self.offer("Run the closing checks", effect, None, Reanalyse {})
+    }
+
     pub(super) fn next_round(&self) -> Option<Action> {
         let budget = self.goal.budget(self.goal.course.campaign()?);
         let experiments = budget.batch.min(budget.searchable);
@@ -70,13 +76,14 @@ impl View<'_> {
     pub(super) fn task_actions(&self, id: TaskId, task: &Task) -> Vec<Action> {
         match task.request.brief {
             Brief::Work { .. } => [
-                self.offer("Start", "The team sees that you are working on it.", None, Take { task: id }),
+                self.offer("Start", "The team sees that you are working on it.", None, Take::plainly(id)),
+                self.offer("Recover", "It is offered to the whole team again.", None, Recover { task: id }),
                 self.offer("Cancel task", "Nobody owes it any more.", None, Cancel { task: id }),
             ]
             .into_iter()
             .flatten()
             .collect(),
-            _ => vec![],
+            _ => self.offer("Recover", "It is owed again.", None, Recover { task: id }).into_iter().collect(),
         }
     }
 

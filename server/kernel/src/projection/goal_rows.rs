@@ -1,15 +1,20 @@
 //! The goal's header, its conclusion and its rounds.
 
+use std::collections::BTreeSet;
+
 use atelier_api::{
     AdoptedFinding, ConclusionRow, DeviceRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId,
     RoundRow, TaskState, VersionId, wording,
 };
 
 use super::View;
-use crate::{Campaign, Device, OWNER, team::SPACE};
+use crate::{Campaign, Device, OWNER, goal::Conclusion, team::SPACE};
 
 /// How many findings the conclusion's row holds.
 const FINDINGS_SHOWN: usize = 50;
+
+/// How many of those that share a source with a finding are named.
+const KIN_SHOWN: usize = 10;
 
 impl View<'_> {
     pub fn goal_row(&self) -> GoalRow {
@@ -53,7 +58,7 @@ impl View<'_> {
         }
     }
 
-    fn phase(&self, need: Option<String>) -> (Phase, Option<String>) {
+    pub(super) fn phase(&self, need: Option<String>) -> (Phase, Option<String>) {
         let (course, team) = (&self.goal.course, self.team);
         if course.ending.is_some() {
             return (Phase::Completed, None);
@@ -87,6 +92,7 @@ impl View<'_> {
             readings: goal.runs.newest_readings,
             round: goal.course.round(),
             budget: goal.budget(campaign),
+            closing_owed: goal.closing_is_owed(),
             speed: campaign.speed,
             clock: goal.lab_clock(),
             devices: Device::ALL.map(device_row).into(),
@@ -98,13 +104,14 @@ impl View<'_> {
         let (course, chronicle) = (&self.goal.course, &self.goal.chronicle);
         let conclusion = course.conclusion.as_ref()?;
         let earlier = conclusion.findings.len().saturating_sub(FINDINGS_SHOWN);
-        let finding = |&version| self.finding(version, &conclusion.findings);
+        let first_shown = conclusion.findings.iter().rev().take(FINDINGS_SHOWN).min()?;
+        let finding = |&version| self.finding(version, conclusion);
         Some(ConclusionRow {
             number: conclusion.number,
             headline: self.team[conclusion.changed_by].record.headline.clone(),
             replaces: conclusion.replaces.clone(),
             best: conclusion.claim.as_ref().map(|claim| claim.best.clone()),
-            findings: conclusion.findings[earlier..].iter().map(finding).collect(),
+            findings: conclusion.findings.range(first_shown..).map(finding).collect(),
             earlier_findings: earlier as u32,
             summary: course.ending.as_ref().and_then(|ending| ending.summary.clone()),
             story: chronicle.changed_conclusion.clone(),
@@ -112,15 +119,12 @@ impl View<'_> {
         })
     }
 
-    fn finding(&self, id: VersionId, all: &[VersionId]) -> AdoptedFinding {
+    fn finding(&self, id: VersionId, conclusion: &Conclusion) -> AdoptedFinding {
         let team = self.team;
         let version = &team[id];
         let name =
             |member: Option<MemberId>| member.map(|member| team[member].name.clone()).unwrap_or_default();
-        let shares = |other: &&VersionId| {
-            **other != id
-                && team[**other].record.sources.iter().any(|source| version.record.sources.contains(source))
-        };
+        let kin: BTreeSet<VersionId> = conclusion.kin(id, team).take(KIN_SHOWN).collect();
         AdoptedFinding {
             version: id,
             title: version.title(),
@@ -130,7 +134,8 @@ impl View<'_> {
             adopted_by: name(version.adoption.map(|adoption| adoption.by)),
             authority: version.record.authority,
             validity: team.validity(id),
-            shares_source_with: all.iter().filter(shares).map(|&other| team[other].title()).collect(),
+            caveat: version.record.caveat.clone(),
+            shares_source_with: kin.into_iter().map(|other| team[other].title()).collect(),
         }
     }
 

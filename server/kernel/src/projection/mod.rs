@@ -5,13 +5,15 @@ mod chronicle;
 mod goal_rows;
 mod moments;
 mod needs;
+mod roster;
 mod team_rows;
 
 use atelier_api::{
-    Cursor, Digest, Frame, MemberId, MomentId, Replica, Role, RoundId, Row, RowKey, TaskId, VersionId,
-    WallTime,
+    Cursor, Digest, Frame, MemberId, MomentId, Nature, Replica, Role, RoundId, Row, RowKey, TaskId,
+    VersionId, WallTime,
 };
 pub(crate) use chronicle::Chronicle;
+pub use roster::Consumed;
 
 use crate::{
     Changes, Event, Goal, Refusal,
@@ -47,15 +49,25 @@ impl Goal {
         changes.touch(RowKey::Member(self.team.lead()));
         match event {
             Event::Goal(goal::Event::Paused | goal::Event::Resumed | goal::Event::Ended(_))
-            | Event::Team(team::Event::LeadChanged { .. }) => changes.rows.extend(self.current_keys()),
+            | Event::Team(team::Event::LeadChanged { .. } | team::Event::PresenceChanged { .. }) => {
+                changes.rows.extend(self.current_keys())
+            }
+            Event::Team(team::Event::Joined { nature: Nature::Agent, role, .. })
+                if *role != Role::Contributor =>
+            {
+                changes.rows.extend(self.current_keys())
+            }
             Event::Gateway(_) | Event::Run(_) => {
                 let runs = self.team.live().filter(|(_, task)| task.request.brief == atelier_api::Brief::Run);
                 changes.rows.extend(runs.map(|(id, _)| RowKey::Task(id)));
                 changes.rows.extend(self.team.in_role(Role::Lab).map(RowKey::Member));
             }
             Event::Team(_) => {
-                let mut findings = self.course.conclusion.iter().flat_map(|conclusion| &conclusion.findings);
-                if findings.any(|&finding| changes.rows.contains(&RowKey::Version(finding))) {
+                let mut changed =
+                    changes.rows.range(RowKey::Version(VersionId(0))..RowKey::Round(RoundId(0)));
+                if changed
+                    .any(|key| matches!(key, RowKey::Version(version) if self.course.rests_on(*version)))
+                {
                     changes.touch(RowKey::Conclusion);
                 }
             }

@@ -1,8 +1,8 @@
 //! Each event in plain words, for the timeline. Routine events have no moment.
 
 use atelier_api::{
-    Brief, ContentKind, Destination, Mark, MemberId, Role, RowKey, TaskId, VersionId, command::Verdict,
-    wording,
+    Brief, ContentKind, Destination, Mark, MemberId, Nature, Presence, Role, RowKey, TaskId, VersionId,
+    command::Verdict, wording,
 };
 
 use crate::{
@@ -96,6 +96,13 @@ fn course(goal: &Goal, event: &goal::Event) -> Option<Draft> {
         goal::Event::Created { .. } => step(OWNER, "created the goal"),
         goal::Event::Revised { .. } => step(OWNER, "revised the goal").caption("Goal revised"),
         goal::Event::RoundOpened { .. } => return None,
+        goal::Event::Reanalysed { .. } => {
+            Draft { mark: Mark::Request, ..step(team.lead(), "asked for the closing analysis") }
+                .to(team.in_role(Role::Analyst).ok())
+        }
+        goal::Event::Retracted { version } => {
+            step(team.lead(), &format!("retracted {}", team[*version].title())).caption("Retracted")
+        }
         goal::Event::Paused => step(OWNER, "paused the goal").caption("Paused"),
         goal::Event::Resumed => step(OWNER, "resumed the goal"),
         goal::Event::Ended(goal::Ending { summary: Some(summary), .. }) => {
@@ -113,12 +120,31 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
             .in_story()
     };
     Some(match event {
-        Joined { role: Role::Person, .. } if team.members.len() > 1 => {
+        Joined { nature: Nature::Person | Nature::Agent, .. } if team.members.len() > 1 => {
             let member = MemberId(team.members.len() as u32);
             Draft::new(team, Mark::Step, member, "joined", RowKey::Member(member))
         }
-        LeadChanged { to } if !team.tasks.is_empty() => {
+        LeadChanged { to } if goal.chronicle.recent.len() > 1 || team[*to].nature != Nature::BuiltIn => {
             Draft::new(team, Mark::Step, *to, "now leads", RowKey::Member(*to)).caption("New lead")
+        }
+        PresenceChanged { member, presence } => {
+            let deed = match presence {
+                Presence::Active => "is back",
+                Presence::Paused => "was paused",
+                Presence::Left => "left",
+                Presence::Kicked => "was kicked",
+                Presence::Blocked => "was blocked",
+            };
+            Draft::new(team, Mark::Step, *member, deed, RowKey::Member(*member))
+        }
+        Lapsed { task } => {
+            let deed = format!("lost the lease on “{}”", team[*task].request.title);
+            Draft::new(team, Mark::Failure, team.assignee(&team[*task]), deed, RowKey::Task(*task))
+                .caption("Lease ran out")
+        }
+        Recovered { task, by } => {
+            let deed = format!("recovered “{}”", team[*task].request.title);
+            Draft::new(team, Mark::Step, *by, deed, RowKey::Task(*task)).caption("Recovered")
         }
         Asked(request) => asked(team, TaskId(team.tasks.len() as u32), request)?,
         Failed { task, reason } => {
@@ -171,13 +197,13 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
 
 fn asked(team: &Team, id: TaskId, request: &team::Request) -> Option<Draft> {
     let task = &team[id];
-    let name = &team[team.assignee(task)].name;
+    let name = team.owed_by(task).map_or("anyone", |member| &team[member].name);
     let (deed, detail) = match (&request.brief, request.round) {
         (Brief::Plan { experiments }, Some(round)) => (
             format!("opened round {round}"),
             format!("{name} owes a plan of {}.", wording::count(*experiments, "experiment")),
         ),
-        (Brief::Work { detail }, _) => (format!("asked {name} for “{}”", request.title), detail.clone()),
+        (Brief::Work { detail, .. }, _) => (format!("asked {name} for “{}”", request.title), detail.clone()),
         _ => return None,
     };
     Some(
@@ -200,7 +226,8 @@ fn returned(goal: &Goal, id: VersionId) -> Option<Draft> {
         )
     };
     let Some(task) = team.task_of(id) else {
-        return (id != SPACE || record.kind != ContentKind::Space).then(|| draft("attached"));
+        return (id != SPACE || record.kind != ContentKind::Space)
+            .then(|| draft(if record.draft { "returned" } else { "attached" }));
     };
     if !record.is_reviewable() {
         let waiting = task.dependents.first().map(|&next| team.assignee(&team[next]));

@@ -1,89 +1,185 @@
-//! Needs you: only what the audience, a person, can still complete.
+//! What waits for the audience: only what they can still complete.
 
-use atelier_api::{Brief, Need, Role, RowKey, TaskId, TaskState, VersionId};
+use atelier_api::{
+    Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RowKey, TaskId, TaskState, VersionId,
+    command::{Answer, Verdict},
+    wording,
+};
 
 use super::View;
 use crate::{OWNER, team::Task};
 
 const NEEDS_SHOWN: usize = 20;
+const DETAIL_CHARS: usize = 300;
 
 impl View<'_> {
     pub fn needs(&self) -> Vec<Need> {
-        let is_person = self.team.member(self.audience).is_ok_and(|member| member.role == Role::Person);
-        if !is_person || self.goal.course.ending.is_some() {
+        let acts = self
+            .team
+            .member(self.audience)
+            .is_ok_and(|me| me.nature != Nature::BuiltIn && me.presence == Presence::Active);
+        if !acts || self.goal.course.ending.is_some() {
             return vec![];
         }
-        let for_tasks = self.team.live().filter_map(|(id, task)| self.need_for(id, task));
-        for_tasks.take(NEEDS_SHOWN).chain(self.decision()).collect()
+        // Tasks on offer come last, so that many of them cannot hide what is owed.
+        let (offered, others): (Vec<_>, Vec<_>) =
+            self.team.live().partition(|(_, task)| self.team.owed_by(task).is_none());
+        let for_tasks = others.into_iter().chain(offered).filter_map(|(id, task)| self.need_for(id, task));
+        self.requests().chain(for_tasks.take(NEEDS_SHOWN)).chain(self.decision()).collect()
+    }
+
+    pub(super) fn requests(&self) -> impl Iterator<Item = Need> {
+        self.goal.access.requests.iter().filter(|_| self.audience == OWNER).map(|(&request, asked)| {
+            let choices = [
+                (
+                    "Admit",
+                    "It can read this goal, take tasks, object and review, once it agrees to the terms.",
+                    Admission::Admit,
+                ),
+                ("Decline", "It is told no, and may ask again.", Admission::Decline),
+                ("Block", "That key is refused from now on.", Admission::Block),
+            ];
+            Need {
+                kind: NeedKind::Attend,
+                from: None,
+                seq: asked.seq,
+                reason: format!("A device asks to join as “{}”", asked.name),
+                detail: format!(
+                    "Its key starts {}. Admit it only if that is what its screen shows.",
+                    asked.key.short()
+                ),
+                subject: RowKey::Goal,
+                choices: choices
+                    .into_iter()
+                    .filter_map(|(label, effect, answer)| {
+                        self.offer(label, effect, None, Answer { request, answer })
+                    })
+                    .collect(),
+            }
+        })
     }
 
     fn need_for(&self, id: TaskId, task: &Task) -> Option<Need> {
         let (team, me) = (self.team, self.audience);
-        let title = &task.request.title;
-        let about_task = |reason, detail: &str| Need {
+        let (title, requester) = (&task.request.title, team.requester(task));
+        let (is_agent, name) = (team[me].nature == Nature::Agent, |member: MemberId| &team[member].name);
+        let about_task = |kind, from, reason, detail: &str| Need {
+            kind,
+            from: Some(from),
+            seq: task.stirred,
             reason,
-            detail: atelier_api::wording::excerpt(detail, 300),
+            detail: wording::excerpt(detail, DETAIL_CHARS),
             subject: RowKey::Task(id),
             choices: self.recovery(id, task),
         };
+        let about = |kind, version: VersionId, reason| Need {
+            subject: RowKey::Version(version),
+            choices: self.version_actions(version),
+            ..about_task(kind, team[version].record.author, reason, &team[version].record.summary)
+        };
+        let holder = team.assignee(task);
         match task.state {
-            TaskState::Failed if me == OWNER => {
-                let reason = format!("{} could not do “{title}”", team[team.assignee(task)].name);
-                Some(about_task(reason, task.remark.as_deref().unwrap_or_default()))
+            TaskState::Failed if me == OWNER || me == requester => {
+                let reason = format!("{} could not do “{title}”", name(holder));
+                Some(about_task(NeedKind::Attend, holder, reason, task.remark.as_deref().unwrap_or_default()))
             }
-            TaskState::Queued | TaskState::Running if team.assignee(task) == me => {
-                match &task.request.brief {
-                    Brief::Work { .. } if task.output.is_some() => {
-                        Some(about_task(format!("Revise “{title}”"), &self.why_sent_back(task)))
-                    }
-                    Brief::Work { detail } => Some(about_task(
-                        format!("{} asks for “{title}”", team[team.requester(task)].name),
-                        detail,
-                    )),
-                    Brief::Review { version } => Some(self.about(*version, title.clone())),
+            TaskState::Lapsed
+                if me == OWNER || me == requester || (is_agent && team.may_recover(task, me)) =>
+            {
+                let reason = format!("{}'s lease on “{title}” ran out", name(holder));
+                Some(about_task(
+                    NeedKind::Recover,
+                    holder,
+                    reason,
+                    "Its process may still be running. A late result is kept as a draft.",
+                ))
+            }
+            TaskState::Queued | TaskState::Running => {
+                let offered = is_agent && me != requester && !self.goal.course.paused;
+                team.owed_by(task).map_or(offered, |owing| owing == me).then_some(())?;
+                let kind = if task.state == TaskState::Running { NeedKind::Finish } else { NeedKind::Take };
+                Some(match &task.request.brief {
+                    Brief::Question | Brief::Run => return None,
+                    Brief::Review { version } => about(NeedKind::Review, *version, title.clone()),
                     Brief::Challenge { version } => {
-                        Some(self.about(
-                            *version,
-                            format!("Does {} answer your objection?", team[*version].title()),
-                        ))
+                        let objected = team.task_of(*version).is_some_and(|work| {
+                            team.open_objections(work).any(|(_, open)| open.record.by == me)
+                        });
+                        let reason = if objected {
+                            format!("Does {} answer your objection?", team[*version].title())
+                        } else {
+                            title.clone()
+                        };
+                        let record = &team[*version].record;
+                        let same = record
+                            .revises
+                            .is_some_and(|earlier| team[earlier].record.summary == record.summary);
+                        let need = about(NeedKind::Challenge, *version, reason);
+                        Need {
+                            detail: format!(
+                                "{}{}",
+                                if same { "Its claim is unchanged: " } else { "" },
+                                need.detail
+                            ),
+                            ..need
+                        }
                     }
-                    _ => None,
-                }
+                    _ if task.output.is_some() => {
+                        let (from, why) = self.why_sent_back(task);
+                        about_task(kind, from, format!("Revise “{title}”"), &why)
+                    }
+                    brief => {
+                        let detail = if let Brief::Work { detail, .. } = brief { detail } else { "" };
+                        about_task(kind, requester, format!("{} asks for “{title}”", name(requester)), detail)
+                    }
+                })
             }
             TaskState::Returned => {
                 let version = task.output?;
                 let name = team[version].title();
                 if team.adoptable(task).is_some() {
-                    return (team.requester(task) == me)
-                        .then(|| self.about(version, format!("Adopt {name}")));
+                    return (requester == me)
+                        .then(|| about(NeedKind::Adopt, version, format!("Adopt {name}")));
                 }
-                let stranded =
-                    me == OWNER && team[version].review.is_none() && team.reviewer(task, version).is_none();
-                stranded
-                    .then(|| self.about(version, format!("Invite someone to review {name}, which you wrote")))
+                (me == OWNER).then_some(())?;
+                if team
+                    .open_objections(task)
+                    .any(|(_, open)| team[open.record.by].presence != Presence::Active)
+                {
+                    return Some(about(
+                        NeedKind::Attend,
+                        version,
+                        format!("An objection to {name} is open, and its author is away"),
+                    ));
+                }
+                let stranded = team[version].review.is_none() && team.reviewer(task, version).is_none();
+                stranded.then(|| {
+                    about(
+                        NeedKind::Attend,
+                        version,
+                        format!("Invite someone to review {name}, which you wrote"),
+                    )
+                })
+            }
+            TaskState::Blocked if me == requester => {
+                let blocker = &team[team.blocker(task)?];
+                let reason = format!("“{title}” waits for “{}”, which was cancelled", blocker.request.title);
+                (blocker.state == TaskState::Cancelled)
+                    .then(|| about_task(NeedKind::Attend, requester, reason, ""))
             }
             _ => None,
         }
     }
 
-    fn about(&self, version: VersionId, reason: String) -> Need {
-        Need {
-            reason,
-            detail: self.team[version].record.summary.clone(),
-            subject: RowKey::Version(version),
-            choices: self.version_actions(version),
-        }
-    }
-
-    fn why_sent_back(&self, task: &Task) -> String {
+    fn why_sent_back(&self, task: &Task) -> (MemberId, String) {
         let team = self.team;
         let objection =
             team.open_objections(task).last().map(|(_, open)| (open.record.by, &open.record.reason));
         let review = task.output.and_then(|version| team[version].review.as_ref());
-        let rejection = review.filter(|review| review.verdict == atelier_api::command::Verdict::Reject);
+        let rejection = review.filter(|review| review.verdict == Verdict::Reject);
         match objection.or(rejection.map(|review| (review.by, &review.check))) {
-            Some((by, words)) => format!("{}: {words}", team[by].name),
-            None => "Something that it rests on has a newer version.".into(),
+            Some((by, words)) => (by, format!("{}: {words}", team[by].name)),
+            None => (team.requester(task), "Something that it rests on has a newer version.".into()),
         }
     }
 
@@ -92,23 +188,23 @@ impl View<'_> {
             return None;
         }
         let course = &self.goal.course;
+        let best = |best| format!("The best so far is {best}.");
         let (reason, detail) = match (course.campaign(), &course.conclusion) {
-            (Some(_), _) => ("Decide what comes next", self.summary_of_progress()),
+            (Some(_), Some(conclusion)) => {
+                ("Decide what comes next", best(&self.team[conclusion.changed_by].record.summary))
+            }
+            (Some(_), None) => ("Decide what comes next", "Nothing has been measured yet.".into()),
             (None, Some(_)) => ("Ask for more work, or complete the goal", course.charter.success.clone()),
             (None, None) => ("Ask someone for the first piece of work", course.charter.purpose.clone()),
         };
         Some(Need {
+            kind: NeedKind::Decide,
+            from: None,
+            seq: self.team.stirred,
             reason: reason.into(),
-            detail: atelier_api::wording::excerpt(&detail, 300),
+            detail: wording::excerpt(&detail, DETAIL_CHARS),
             subject: RowKey::Goal,
-            choices: self.next_round().into_iter().chain(self.completion()).collect(),
-        })
-    }
-
-    fn summary_of_progress(&self) -> String {
-        let conclusion = self.goal.course.conclusion.as_ref();
-        conclusion.map_or("Nothing has been measured yet.".into(), |conclusion| {
-            format!("The best so far is {}.", self.team[conclusion.changed_by].record.summary)
+            choices: self.next_round().into_iter().chain(self.closing()).chain(self.completion()).collect(),
         })
     }
 }

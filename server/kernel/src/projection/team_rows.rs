@@ -1,8 +1,8 @@
 //! Members, tasks, versions and notes.
 
 use atelier_api::{
-    Activity, Brief, MemberId, MemberRow, NoteRow, ObjectionId, ObjectionRow, Role, Standing, TaskId,
-    TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
+    Activity, Brief, MemberId, MemberRow, Nature, NoteRow, ObjectionId, ObjectionRow, Presence, Standing,
+    TaskId, TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
 };
 
 use super::View;
@@ -18,7 +18,9 @@ impl View<'_> {
         MemberRow {
             id,
             name: member.name.clone(),
+            nature: member.nature,
             role: member.role,
+            presence: member.presence,
             activity,
             status: if id == self.team.lead() {
                 format!("Leads · {}", lower_first(&status))
@@ -33,13 +35,19 @@ impl View<'_> {
         let team = self.team;
         let owed = |state| {
             let mut tasks = team.live().filter(|(_, task)| task.request.brief != Brief::Question);
-            tasks.find(|(_, task)| task.state == state && team.assignee(task) == member)
+            tasks.find(|(_, task)| task.state == state && team.owed_by(task) == Some(member))
         };
+        if team[member].presence != Presence::Active {
+            return (Activity::Idle, format!("{:?}", team[member].presence));
+        }
+        if owed(TaskState::Lapsed).is_some() {
+            return (Activity::Failed, "Its lease ran out".into());
+        }
         if owed(TaskState::Failed).is_some() {
             return (Activity::Failed, "Could not finish".into());
         }
         if let Some((id, task)) = owed(TaskState::Running) {
-            let held = self.goal.course.paused && team[member].role != Role::Person;
+            let held = self.goal.course.paused && team[member].nature == Nature::BuiltIn;
             if held && !(task.request.brief == Brief::Run && self.goal.operations().next().is_some()) {
                 return (Activity::Waiting, "Paused".into());
             }
@@ -49,9 +57,13 @@ impl View<'_> {
             return (Activity::Waiting, "Has a task waiting".into());
         }
         match owed(TaskState::Blocked).and_then(|(_, task)| team.blocker(task)) {
-            Some(blocker) => {
-                (Activity::Waiting, format!("Waits for {}", team[team.assignee(&team[blocker])].name))
-            }
+            Some(blocker) => (
+                Activity::Waiting,
+                format!(
+                    "Waits for {}",
+                    team.owed_by(&team[blocker]).map_or("earlier work", |other| &team[other].name)
+                ),
+            ),
             None if member == team.lead() && self.goal.course.ending.is_none() => {
                 (Activity::Idle, self.leading())
             }
@@ -65,7 +77,7 @@ impl View<'_> {
         {
             "Has work to adopt".into()
         } else if self.lead_has_a_free_hand() {
-            "Decides what is next".into()
+            "Deciding".into()
         } else {
             "Waits for the team".into()
         }
@@ -82,7 +94,7 @@ impl View<'_> {
             },
             _ if task.output.is_some() => "Revising".into(),
             Brief::Plan { .. } => "Planning".into(),
-            Brief::Analyse => "Analysing".into(),
+            Brief::Analyse { .. } => "Analysing".into(),
             Brief::Challenge { .. } => "Challenging".into(),
             Brief::Review { .. } => "Reviewing".into(),
             Brief::Question | Brief::Work { .. } => "Working".into(),
@@ -100,7 +112,8 @@ impl View<'_> {
             title: task.request.title.clone(),
             brief: task.request.brief.clone(),
             requester: team.requester(task),
-            assignee: team.assignee(task),
+            assignee: team.owed_by(task),
+            lease: task.lease(),
             state: task.state,
             status: self.task_status(id, task),
             since: task.since,
@@ -125,7 +138,8 @@ impl View<'_> {
                     format!("Waits for “{}”, which was cancelled", blocker.request.title)
                 }
                 Some(blocker) if blocker.request.round.is_some() => format!("Waits for {}", noun(blocker)),
-                blocker => format!("Waits for “{}” to be accepted", blocker.map_or("", |b| &b.request.title)),
+                Some(blocker) => format!("Waits for “{}” to be accepted", blocker.request.title),
+                None => "Waits: an input is contested".into(),
             },
             TaskState::Queued if task.request.brief == Brief::Question => {
                 "Open until the goal completes".into()
@@ -133,6 +147,7 @@ impl View<'_> {
             TaskState::Queued if task.output.is_some() => "Sent back to be revised".into(),
             TaskState::Queued => "Not picked up yet".into(),
             TaskState::Running => self.running(id, task),
+            TaskState::Lapsed => "Its lease ran out, and it needs recovering".into(),
             TaskState::Failed => format!("Failed: {remark}"),
             TaskState::Returned => "Returned".into(),
             TaskState::Done => remark.into(),
@@ -156,6 +171,10 @@ impl View<'_> {
             requester: task.map(|task| team.requester(task)),
             task: record.task,
             returned: version.returned,
+            witnessed: record.seat.map(|seat| match &self.goal.access.seats[seat.index()].key {
+                Some(key) => format!("A signature by seat {seat}, key {}", key.short()),
+                None => format!("The bearer token of seat {seat}, unsigned"),
+            }),
             inputs: record.inputs.iter().map(|&input| self.link(input)).collect(),
             revises: record.revises.map(|earlier| self.link(earlier)),
             objections: task
@@ -177,11 +196,13 @@ impl View<'_> {
         match (self.team.validity(id), self.team.verdict(id)) {
             (Validity::Superseded, _) => Standing::Superseded,
             (Validity::InputChanged, _) => Standing::Stale,
+            (Validity::InputContested, _) => Standing::Doubted,
             (Validity::Contested, _) => Standing::Contested,
             (_, Some(Verdict::Reject)) => Standing::Rejected,
             (_, Some(Verdict::Accept)) if version.adoption.is_some() => Standing::Adopted,
             (_, Some(Verdict::Accept)) => Standing::Accepted,
             (_, None) if version.record.is_reviewable() => Standing::Unreviewed,
+            (_, None) if version.record.draft => Standing::Draft,
             (_, None) => Standing::Recorded,
         }
     }
@@ -221,7 +242,7 @@ fn noun(task: &Task) -> &'static str {
     match task.request.brief {
         Brief::Plan { .. } => "the plan",
         Brief::Run => "the readings",
-        Brief::Analyse => "the analysis",
+        Brief::Analyse { .. } => "the analysis",
         _ => "the challenge",
     }
 }

@@ -1,31 +1,64 @@
 //! Folding the team's events into its records.
 
 use atelier_api::{
-    Adoption, Brief, ContentKind, MemberId, NoteId, ObjectionId, ReviewReceipt, RowKey, TaskId, TaskState,
-    Validity, VersionId, WallTime, Withdrawal,
+    Adoption, Brief, ContentKind, MemberId, NoteId, ObjectionId, Presence, ReviewReceipt, RowKey, TaskId,
+    TaskState, Validity, VersionId, WallTime, Withdrawal,
 };
 
 use super::{
-    Event, Member, Note, NoteRecord, Objection, Request, Task, Team, Version, VersionRecord, WINDOW,
+    Event, Hold, Member, Note, NoteRecord, OWNER, Objection, Party, Request, Task, Team, Version,
+    VersionRecord, WINDOW,
 };
 use crate::Changes;
 
 impl Team {
-    pub fn apply(&mut self, event: &Event, at: WallTime, changes: &mut Changes) {
-        let mut edit = Edit { team: self, at, changes };
+    pub fn apply(&mut self, event: &Event, (seq, at): (u64, WallTime), changes: &mut Changes) {
+        let mut edit = Edit { team: self, seq, at, changes };
         match event.clone() {
-            Event::Joined { name, role } => {
+            Event::Joined { name, nature, role, judges } => {
+                edit.changes.door = true;
                 edit.changes.touch(RowKey::Member(MemberId::after(edit.team.members.len())));
-                edit.team.members.push(Member { name, role, read_through: None });
+                edit.team.members.push(Member {
+                    name,
+                    nature,
+                    role,
+                    presence: Presence::Active,
+                    judges,
+                    silent: false,
+                    read_through: None,
+                });
             }
-            Event::LeadChanged { to } => edit.team.lead = Some(to),
+            Event::PresenceChanged { member, presence } => {
+                edit.changes.door = true;
+                edit.team.members[member.index()].presence = presence;
+            }
+            Event::LeadChanged { to } => (edit.team.lead, edit.team.stirred) = (Some(to), seq),
             Event::Asked(request) => edit.add_task(request),
             Event::MadeToWait { task, on } => {
                 edit.team.tasks[task.index()].request.after.push(on);
                 edit.team.tasks[on.index()].dependents.push(task);
                 edit.refresh(task);
             }
-            Event::Taken { task } => edit.advance(task, TaskState::Running, None),
+            Event::Taken { task: id, hold } => {
+                let task = &mut edit.team.tasks[id.index()];
+                if task.progress != TaskState::Running {
+                    task.holders.push(hold.member);
+                }
+                task.hold = Some(hold);
+                edit.advance(id, TaskState::Running, None);
+            }
+            Event::Lapsed { task } => edit.advance(task, TaskState::Lapsed, None),
+            Event::FellSilent { member } => edit.team.members[member.index()].silent = true,
+            Event::Recovered { task: id, .. } => {
+                edit.changes.touch(RowKey::Member(edit.team.assignee(&edit.team[id])));
+                let task = &mut edit.team.tasks[id.index()];
+                (task.hold, task.stirred, task.request.assignee) = (None, seq, Team::reoffered(task));
+                edit.advance(id, TaskState::Queued, None);
+            }
+            Event::Bequeathed { task } => {
+                edit.team.tasks[task.index()].request.requester = Party::Member(OWNER);
+                edit.refresh(task);
+            }
             Event::Failed { task, reason } => edit.advance(task, TaskState::Failed, Some(reason)),
             Event::Reopened { task } => edit.advance(task, TaskState::Queued, None),
             Event::Restored { task } => edit.advance(task, TaskState::Returned, None),
@@ -33,6 +66,7 @@ impl Team {
             Event::Closed { task } => edit.advance(task, TaskState::Done, None),
             Event::Passed { task, reason } => edit.advance(task, TaskState::Done, Some(reason)),
             Event::Returned(record) => edit.add_version(record),
+            Event::Abandoned { version } => edit.spoil(version),
             Event::Objected(record) => {
                 let (id, version) = (ObjectionId::after(edit.team.objections.len()), record.version);
                 edit.team.objections.push(Objection { record, withdrawal: None });
@@ -40,10 +74,13 @@ impl Team {
                     edit.team.tasks[task.index()].objections.push(id);
                 }
                 edit.version_changed(version);
+                edit.for_users_of(version, |user| user.doubts.insert(id));
             }
             Event::Withdrawn { objection, by, reason } => {
                 edit.team.objections[objection.index()].withdrawal = Some(Withdrawal { by, reason });
-                edit.version_changed(edit.team[objection].record.version);
+                let version = edit.team[objection].record.version;
+                edit.version_changed(version);
+                edit.for_users_of(version, |user| user.doubts.remove(&objection));
             }
             Event::Reviewed { version, by, verdict, check } => {
                 edit.team.versions[version.index()].review = Some(ReviewReceipt { by, verdict, check, at });
@@ -68,6 +105,7 @@ impl Team {
 
 struct Edit<'a> {
     team: &'a mut Team,
+    seq: u64,
     at: WallTime,
     changes: &'a mut Changes,
 }
@@ -86,6 +124,9 @@ impl Edit<'_> {
             progress: TaskState::Queued,
             state: TaskState::Queued,
             since: self.at,
+            stirred: self.seq,
+            hold: None,
+            holders: vec![],
             remark: None,
             output: None,
             objections: vec![],
@@ -108,11 +149,13 @@ impl Edit<'_> {
             record.inputs.iter().for_each(|input| self.team.versions[input.index()].used_by.push(id));
         }
         let (task, revises) = (record.task, record.revises);
+        let hold = Hold { member: record.author, seat: record.seat, lease: None };
         self.team.versions.push(Version {
             record,
             returned: self.at,
             superseded: false,
             stale: false,
+            doubts: Default::default(),
             review: None,
             adoption: None,
             checks: vec![],
@@ -121,7 +164,9 @@ impl Edit<'_> {
         self.changes.touch(RowKey::Version(id));
         self.slide(id.0, |id| RowKey::Version(VersionId(id)));
         if let Some(task) = task {
-            self.team.tasks[task.index()].output = Some(id);
+            // Its author keeps it, so that a revision is theirs to make.
+            let returned = &mut self.team.tasks[task.index()];
+            (returned.output, returned.hold) = (Some(id), Some(hold));
             self.advance(task, TaskState::Returned, None);
         }
         if let Some(earlier) = revises {
@@ -129,14 +174,22 @@ impl Edit<'_> {
         }
     }
 
-    /// Everything that rests on a replaced version, however indirectly, is now stale.
     fn supersede(&mut self, id: VersionId) {
         self.team.versions[id.index()].superseded = true;
         self.version_changed(id);
+        self.spoil(id);
+    }
+
+    fn spoil(&mut self, id: VersionId) {
+        self.for_users_of(id, |user| !std::mem::replace(&mut user.stale, true));
+    }
+
+    /// Visits everything that rests on a version, however indirectly. `change` says whether it changed anything.
+    fn for_users_of(&mut self, id: VersionId, change: impl Fn(&mut Version) -> bool) {
         let mut users = self.team[id].used_by.clone();
         while let Some(user) = users.pop() {
             let version = &mut self.team.versions[user.index()];
-            if !std::mem::replace(&mut version.stale, true) {
+            if change(version) {
                 users.extend(&version.used_by);
                 self.version_changed(user);
             }
@@ -164,6 +217,7 @@ impl Edit<'_> {
     fn version_changed(&mut self, id: VersionId) {
         self.changes.touch(RowKey::Version(id));
         if let Some(task) = self.team[id].record.task {
+            self.team.tasks[task.index()].stirred = self.seq;
             self.task_changed(task);
         }
     }
@@ -181,8 +235,14 @@ impl Edit<'_> {
     fn refresh(&mut self, id: TaskId) {
         let team = &*self.team;
         let task = &team[id];
+        let checked = match task.request.brief {
+            Brief::Challenge { version } | Brief::Review { version } => Some(version),
+            _ => None,
+        };
+        let waits =
+            team.blocker(task).is_some() || checked.is_some_and(|version| !team[version].doubts.is_empty());
         let workable = matches!(task.progress, TaskState::Queued | TaskState::Running);
-        let state = if workable && team.blocker(task).is_some() { TaskState::Blocked } else { task.progress };
+        let state = if workable && waits { TaskState::Blocked } else { task.progress };
         let unsettled = |version: VersionId| {
             let spent =
                 matches!(task.request.brief, Brief::Plan { .. }) || team.validity(version) == Validity::Holds;
@@ -190,22 +250,18 @@ impl Edit<'_> {
         };
         let live = state.is_owed() || (state == TaskState::Returned && task.output.is_some_and(unsettled));
 
-        let checked = match task.request.brief {
-            Brief::Challenge { version } | Brief::Review { version } => Some(version),
-            _ => None,
-        };
         let versions = task.output.into_iter().flat_map(|version| team.lineage(version)).chain(checked);
         self.changes.rows.extend(versions.map(RowKey::Version));
         self.changes.rows.extend([RowKey::Task(id), RowKey::Member(team.assignee(task))]);
 
         let task = &mut self.team.tasks[id.index()];
         if task.state != state {
-            (task.state, task.since) = (state, self.at);
+            (task.state, task.since, task.stirred) = (state, self.at, self.seq);
         }
         if live {
             self.team.live.insert(id);
-        } else {
-            self.team.live.remove(&id);
+        } else if self.team.live.remove(&id) {
+            self.team.stirred = self.seq;
         }
     }
 }

@@ -1,8 +1,8 @@
 //! What returned work raises by itself: challenges, a review, or a revision when an input changed.
 
-use atelier_api::{Brief, MemberId, Role, TaskState, Validity, VersionId};
+use atelier_api::{Brief, MemberId, Presence, Role, TaskState, Validity, VersionId, command::Verdict};
 
-use super::{Event, Party, Request, Task, Team};
+use super::{Event, OWNER, Party, Request, Task, Team};
 use crate::decision::Decision;
 
 pub(crate) fn consequence(team: &Team) -> Option<Decision> {
@@ -11,6 +11,14 @@ pub(crate) fn consequence(team: &Team) -> Option<Decision> {
         if team.validity(version) == Validity::InputChanged {
             let pointless = team.open_checks(version).map(|(task, _)| Event::Cancelled { task });
             return Some(Decision::of(Event::Reopened { task: id }).then_all(pointless));
+        }
+        let unheard = |check: &Task| team[team.assignee(check)].silent && check.state == TaskState::Queued;
+        let mut reviews =
+            team.open_checks(version).filter(|(_, check)| check.request.brief == Brief::Review { version });
+        if let Some((review, _)) = reviews.find(|(_, check)| unheard(check))
+            && team.reviewer(task, version).is_some_and(|other| !team[other].silent)
+        {
+            return Some(Decision::of(Event::Cancelled { task: review }));
         }
         missing_check(team, task, version).map(|request| Decision::of(Event::Asked(request)))
     })
@@ -29,13 +37,21 @@ fn missing_check(team: &Team, task: &Task, version: VersionId) -> Option<Request
     };
 
     let challenge = Brief::Challenge { version };
+    // Someone whose objection is open has not finished with it, whatever they did before.
+    let objects = |member| team.open_objections(task).any(|(_, open)| open.record.by == member);
     let has_challenged = |member| {
-        standing().any(|(_, check)| check.request.brief == challenge && team.assignee(check) == member)
+        let mut theirs = standing()
+            .filter(|(_, check)| check.request.brief == challenge && team.assignee(check) == member);
+        theirs.any(|(_, check)| check.state.is_owed() || !objects(member))
     };
     if let Some(challenger) = team.challengers(task).find(|&member| !has_challenged(member)) {
         return Some(request("Challenge", challenge, challenger, vec![]));
     }
 
+    // An objection whose author is away waits for the owner, and until then nobody could review.
+    if team.open_objections(task).any(|(_, open)| team[open.record.by].presence != Presence::Active) {
+        return None;
+    }
     let review = Brief::Review { version };
     if team[version].review.is_some()
         || team.open_checks(version).any(|(_, check)| check.request.brief == review)
@@ -49,15 +65,26 @@ fn missing_check(team: &Team, task: &Task, version: VersionId) -> Option<Request
 impl Team {
     /// The Critic sees every analysis, and an objector sees every revision.
     pub fn challengers<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = MemberId> {
-        let critic = self.in_role(Role::Critic).ok().filter(|_| task.request.brief == Brief::Analyse);
-        critic.into_iter().chain(self.open_objections(task).map(|(_, objection)| objection.record.by))
+        let critic =
+            self.in_role(Role::Critic).ok().filter(|_| matches!(task.request.brief, Brief::Analyse { .. }));
+        let objectors = self.open_objections(task).map(|(_, objection)| objection.record.by);
+        critic.into_iter().chain(objectors.filter(|&member| self[member].presence == Presence::Active))
     }
 
-    /// Someone who wrote no part of the version: a third party if there is one, else the requester.
+    /// Someone who wrote no part of the version. Whoever rejected the last one sees the revision.
+    /// Otherwise an agent that has fallen silent comes last, after the owner and the requester.
     pub fn reviewer(&self, task: &Task, version: VersionId) -> Option<MemberId> {
-        let role = if task.request.round.is_some() { Role::Verifier } else { Role::Person };
-        self.member_ids()
-            .filter(|&member| self[member].role == role && !self.wrote_part_of(member, version))
-            .min_by_key(|&member| member == self.requester(task))
+        let independent = |member: &MemberId| !self.wrote_part_of(*member, version);
+        let verifier = task.request.round.and_then(|_| self.in_role(Role::Verifier).ok()).filter(independent);
+        let others = self.member_ids().filter(|&member| self.takes_offers(member) && self[member].judges);
+        let rejected = self.lineage(version).skip(1).find_map(|earlier| self[earlier].review.as_ref());
+        let rejecter = rejected.filter(|review| review.verdict == Verdict::Reject).map(|review| review.by);
+        let rejecter =
+            rejecter.filter(|&member| self[member].presence == Presence::Active).filter(independent);
+        rejecter.or(verifier).or_else(|| {
+            others
+                .filter(independent)
+                .min_by_key(|&member| (self[member].silent, member == OWNER, member == self.requester(task)))
+        })
     }
 }

@@ -1,10 +1,12 @@
 //! The team's stored facts.
 
 use atelier_api::{
-    Authority, Brief, ContentKind, Digest, MemberId, NoteId, ObjectionId, Origin, Role, RoundId, TaskId,
-    VersionId, WallTime, command::Verdict,
+    Authority, Brief, ContentKind, Digest, MemberId, Nature, NoteId, ObjectionId, Presence, Role, RoundId,
+    SeatId, TaskId, VersionId, WallTime, command::Verdict,
 };
 use serde::{Deserialize, Serialize};
+
+use super::Hold;
 
 /// A new member, task, version or objection takes the next id of its kind.
 #[derive(Clone, Debug, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -13,7 +15,13 @@ use serde::{Deserialize, Serialize};
 pub enum Event {
     Joined {
         name: String,
+        nature: Nature,
         role: Role,
+        judges: bool,
+    },
+    PresenceChanged {
+        member: MemberId,
+        presence: Presence,
     },
     LeadChanged {
         to: MemberId,
@@ -23,7 +31,24 @@ pub enum Event {
         task: TaskId,
         on: TaskId,
     },
+    /// Taken again with the same lease number, it is renewed.
     Taken {
+        task: TaskId,
+        hold: Hold,
+    },
+    Lapsed {
+        task: TaskId,
+    },
+    FellSilent {
+        member: MemberId,
+    },
+    /// Its holder no longer holds it, and it is owed again.
+    Recovered {
+        task: TaskId,
+        by: MemberId,
+    },
+    /// Its requester has gone, and the owner asks for it instead.
+    Bequeathed {
         task: TaskId,
     },
     Failed {
@@ -50,6 +75,10 @@ pub enum Event {
         reason: String,
     },
     Returned(VersionRecord),
+    /// Its task was cancelled, so nothing may rest on it.
+    Abandoned {
+        version: VersionId,
+    },
     Objected(ObjectionRecord),
     Withdrawn {
         objection: ObjectionId,
@@ -93,6 +122,9 @@ pub struct Request {
 pub enum Party {
     Lead,
     Member(MemberId),
+    Role(Role),
+    /// The first to take it.
+    Anyone,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,6 +135,10 @@ pub struct VersionRecord {
     pub number: u32,
     pub revises: Option<VersionId>,
     pub author: MemberId,
+    /// The seat that the server saw it come from.
+    pub seat: Option<SeatId>,
+    /// Whether it came too late to be a task's result.
+    pub draft: bool,
     pub kind: ContentKind,
     pub digest: Digest,
     pub authority: Authority,
@@ -110,8 +146,10 @@ pub struct VersionRecord {
     /// Its claim in a few words, and in a sentence.
     pub headline: String,
     pub summary: String,
-    /// In a canonical form, so that equal sources compare equal.
-    pub sources: Vec<Origin>,
+    /// Fingerprints, the same for each way of writing one source.
+    pub sources: Vec<u64>,
+    /// What nobody has checked about it.
+    pub caveat: Option<String>,
 }
 
 impl VersionRecord {

@@ -1,7 +1,7 @@
 //! Objection, review and adoption: the acts that decide what a version counts for.
 
 use atelier_api::{
-    Brief, MemberId, ObjectionId, Role, TaskState, Validity, VersionId,
+    Brief, MemberId, ObjectionId, Presence, Role, TaskState, Validity, VersionId,
     command::{Adopt, Object, Pass, Review, Verdict, Withdraw},
 };
 
@@ -21,6 +21,16 @@ pub(crate) fn review(team: &Team, by: MemberId, Review { version, verdict, check
     }
     if team.open_checks(version).any(|(_, check)| matches!(check.request.brief, Brief::Challenge { .. })) {
         return Err(Refusal::StillChallenged);
+    }
+    let same_bytes =
+        team.lineage(version).filter(|&earlier| team[earlier].record.digest == team[version].record.digest);
+    let mut rejections = same_bytes
+        .filter_map(|earlier| team[earlier].review.as_ref())
+        .filter(|review| review.verdict == Verdict::Reject);
+    if verdict == Verdict::Accept
+        && rejections.next().is_some_and(|last| last.by != by && team[last.by].presence == Presence::Active)
+    {
+        return Err(Refusal::NotYours { who: "the member who rejected these same bytes" });
     }
     let check = limits::prose("check", &check, limits::TEXT_CHARS)?;
     Ok(Decision::of(Event::Reviewed { version, by, verdict, check })

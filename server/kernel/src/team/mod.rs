@@ -4,6 +4,7 @@ mod apply;
 mod consequences;
 mod event;
 mod judging;
+mod leases;
 mod notes;
 mod returning;
 mod sources;
@@ -15,19 +16,21 @@ use std::{
 };
 
 use atelier_api::{
-    Adoption, Brief, MemberId, NoteId, ObjectionId, ReviewReceipt, Role, TaskId, TaskState, Validity,
-    VersionId, WallTime, Withdrawal, command::Verdict,
+    Adoption, Brief, MemberId, Nature, NoteId, ObjectionId, Presence, ReviewReceipt, Role, TaskId, TaskState,
+    Validity, VersionId, WallTime, Withdrawal, command::Verdict,
 };
 pub(crate) use consequences::consequence;
 pub use event::*;
 pub(crate) use judging::{adopt, object, pass, review, withdraw};
+pub use leases::Hold;
+pub(crate) use leases::{Hand, lapse, recover, take};
 pub(crate) use notes::{mark_read, note};
-pub(crate) use returning::{Gist, attach, done, hand_in};
+pub(crate) use returning::{Gist, attach, done, draft_if_late, hand_in};
 use serde::{Deserialize, Serialize};
 pub(crate) use sources::Quoted;
-pub(crate) use tasks::{ask, cancel, fail, take};
+pub(crate) use tasks::{ask, cancel, fail};
 
-use crate::Refusal;
+use crate::{Refusal, checkpoint::Ledger};
 
 /// The workspace's owner is the first member of every goal.
 pub const OWNER: MemberId = MemberId(1);
@@ -42,10 +45,12 @@ pub(crate) const WINDOW: usize = 60;
 pub(crate) struct Team {
     pub members: Vec<Member>,
     lead: Option<MemberId>,
-    pub tasks: Vec<Task>,
+    pub tasks: Ledger<Task>,
     /// Tasks that are owed, or whose result is not yet adopted. Rules scan these, never all.
     live: BTreeSet<TaskId>,
-    pub versions: Vec<Version>,
+    /// The sequence number at which a task last settled, or the lead changed.
+    pub stirred: u64,
+    pub versions: Ledger<Version>,
     pub objections: Vec<Objection>,
     pub recent_notes: VecDeque<Note>,
     pub applied_notes: BTreeSet<NoteId>,
@@ -54,7 +59,13 @@ pub(crate) struct Team {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Member {
     pub name: String,
+    pub nature: Nature,
     pub role: Role,
+    pub presence: Presence,
+    /// Whether reviews may be sent to them.
+    judges: bool,
+    /// Whether an agent has let a lease or a review lie, and done nothing since.
+    silent: bool,
     pub read_through: Option<NoteId>,
 }
 
@@ -65,6 +76,11 @@ pub(crate) struct Task {
     progress: TaskState,
     pub state: TaskState,
     pub since: WallTime,
+    /// The sequence number at which it last came to need something new.
+    pub stirred: u64,
+    pub hold: Option<Hold>,
+    /// Who took it each time. A lease's number is its place here.
+    holders: Vec<MemberId>,
     /// Why it failed, or the verdict that it ended with.
     pub remark: Option<String>,
     pub output: Option<VersionId>,
@@ -78,6 +94,8 @@ pub(crate) struct Version {
     pub returned: WallTime,
     pub superseded: bool,
     stale: bool,
+    /// Open objections to what it rests on.
+    doubts: BTreeSet<ObjectionId>,
     pub review: Option<ReviewReceipt>,
     pub adoption: Option<Adoption>,
     /// The challenge and review tasks raised for it.
@@ -134,33 +152,36 @@ impl Team {
         (0..self.members.len()).map(MemberId::after)
     }
 
+    /// An outside agent in a role stands in for the built-in member, for as long as it is active.
     pub fn in_role(&self, role: Role) -> Result<MemberId, Refusal> {
-        self.member_ids().find(|&id| self[id].role == role).ok_or(Refusal::NotNow("This goal has no lab."))
+        let holder = self
+            .members
+            .iter()
+            .rposition(|member| member.role == role && member.presence == Presence::Active);
+        holder.map(MemberId::after).ok_or(Refusal::NotNow("This goal has no lab."))
     }
 
-    pub fn name_is_free(&self, name: &str) -> Result<(), Refusal> {
-        if self.members.iter().any(|member| member.name.to_lowercase() == name.to_lowercase()) {
-            return Err(Refusal::invalid(
-                format!("A member is already called {name}."),
-                "Choose another name.",
-            ));
-        }
-        Ok(())
-    }
-
-    fn resolve(&self, party: Party) -> MemberId {
+    fn resolve(&self, party: Party) -> Option<MemberId> {
         match party {
-            Party::Lead => self.lead(),
-            Party::Member(member) => member,
+            Party::Lead => Some(self.lead()),
+            Party::Member(member) => Some(member),
+            Party::Role(role) => self.in_role(role).ok(),
+            Party::Anyone => None,
         }
     }
 
     pub fn requester(&self, task: &Task) -> MemberId {
-        self.resolve(task.request.requester)
+        self.resolve(task.request.requester).unwrap_or(OWNER)
     }
 
+    /// None while the task is on offer.
+    pub fn owed_by(&self, task: &Task) -> Option<MemberId> {
+        task.hold.map(|hold| hold.member).or_else(|| self.resolve(task.request.assignee))
+    }
+
+    /// Who answers for the task: whoever owes it or, until someone does, whoever asked for it.
     pub fn assignee(&self, task: &Task) -> MemberId {
-        self.resolve(task.request.assignee)
+        self.owed_by(task).unwrap_or_else(|| self.requester(task))
     }
 
     pub fn live(&self) -> impl Iterator<Item = (TaskId, &Task)> {
@@ -178,7 +199,7 @@ impl Team {
     /// A task that `by` owes and that nothing blocks.
     pub fn workable(&self, by: MemberId, task: TaskId) -> Result<&Task, Refusal> {
         let task = self.task(task)?;
-        if self.assignee(task) != by {
+        if !self.owed_by(task).map_or(self.takes_offers(by), |owing| owing == by) {
             return Err(Refusal::NotYours { who: "the member who owes this task" });
         }
         match task.state {
@@ -197,7 +218,7 @@ impl Team {
         let output = task.output.map(|id| (id, &self[id]));
         match task.request.brief {
             Brief::Work { .. } => output.is_some_and(|(id, _)| self.is_validly_accepted(id)),
-            Brief::Analyse => {
+            Brief::Analyse { .. } => {
                 output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id))
             }
             // A plan is spent once it has gone to the lab, whatever happens to its inputs later.
@@ -241,6 +262,8 @@ impl Team {
             Validity::InputChanged
         } else if self.task_of(id).is_some_and(|task| self.open_objections(task).next().is_some()) {
             Validity::Contested
+        } else if !self[id].doubts.is_empty() {
+            Validity::InputContested
         } else {
             Validity::Holds
         }

@@ -18,11 +18,7 @@ pub(crate) fn note(
     cites.map(|version| team.version(version)).transpose()?;
     reply_to.map(|note| team.has_note(note)).transpose()?;
     let text = limits::prose("text", &text, limits::TEXT_CHARS)?;
-    // Whoever replies to a note has read it.
-    let read = reply_to.filter(|&note| team[by].read_through < Some(note));
-    Ok(Decision::of(Event::Noted(NoteRecord { by, text, to, cites, reply_to }))
-        .then_all(read.map(|through| Event::NotesRead { by, through }))
-        .creating(team.next_note().0))
+    Ok(Decision::of(Event::Noted(NoteRecord { by, text, to, cites, reply_to })).creating(team.next_note().0))
 }
 
 pub(crate) fn mark_read(

@@ -1,11 +1,12 @@
 //! New versions: a task's result, or an attached file.
 
 use atelier_api::{
-    Authority, Brief, Content, File, MemberId, Origin, TaskId, TaskState, Validity, VersionId,
+    Authority, Brief, Content, ContentKind, File, MemberId, TaskId, TaskState, Validity, VersionId, WallTime,
     command::{Attach, Done},
+    wording,
 };
 
-use super::{Event, Quoted, Team, VersionRecord, notes, sources};
+use super::{Event, Hand, Quoted, Team, VersionRecord, notes, sources};
 use crate::{
     Body, Goal, Refusal, analysis,
     decision::{Decided, Decision},
@@ -19,22 +20,29 @@ pub(crate) struct Gist {
     pub authority: Authority,
     /// Versions that the body itself names.
     pub inputs: Vec<VersionId>,
-    pub sources: Vec<Origin>,
+    pub sources: Vec<u64>,
+    pub caveat: Option<String>,
     /// That module's own record of it.
     pub event: Option<crate::Event>,
 }
 
-pub(crate) fn done(goal: &Goal, by: MemberId, done: Done, quoted: &Quoted) -> Decided {
-    let Done { task: id, content, inputs, applies } = done;
+pub(crate) fn done(goal: &Goal, hand: Hand, done: Done, quoted: &Quoted) -> Decided {
+    let Done { task: id, content, lease, inputs, applies } = done;
     let team = &goal.team;
-    team.may_return(by, id)?;
+    team.may_return(hand.member, id)?;
     let task = &team[id];
+    let held = task.lease().map(|held| (held.number, task.hold.and_then(|hold| hold.seat)));
+    if held.map_or(lease.is_some(), |(number, seat)| {
+        seat != hand.seat || lease.is_some_and(|lease| lease != number)
+    }) {
+        return Err(Refusal::LeaseLost);
+    }
     let version = team.next_version();
     let mut gist = match (&task.request.brief, &content) {
         (Brief::Plan { experiments }, Content::Plan(plan)) => {
             plan::examine(goal, version, plan, *experiments)
         }
-        (Brief::Analyse, Content::Analysis(analysis)) => analysis::examine(goal, version, analysis),
+        (Brief::Analyse { .. }, Content::Analysis(analysis)) => analysis::examine(goal, version, analysis),
         (Brief::Work { .. }, Content::Finding(finding)) => sources::examine(team, finding, quoted),
         (Brief::Work { .. }, Content::File(file)) => file_gist(file),
         _ => {
@@ -45,8 +53,9 @@ pub(crate) fn done(goal: &Goal, by: MemberId, done: Done, quoted: &Quoted) -> De
     gist.inputs.extend(inputs);
     for &input in &gist.inputs {
         team.version(input)?;
-        if let validity @ (Validity::Superseded | Validity::InputChanged) = team.validity(input) {
-            return Err(Refusal::NoLongerHolds { title: team[input].title(), validity });
+        match team.validity(input) {
+            Validity::Holds => {}
+            validity => return Err(Refusal::NoLongerHolds { title: team[input].title(), validity }),
         }
         if task.output.is_some_and(|earlier| team.rests_on(input, earlier)) {
             let problem = format!("{} is, or rests on, the version that this replaces.", team[input].title());
@@ -55,24 +64,52 @@ pub(crate) fn done(goal: &Goal, by: MemberId, done: Done, quoted: &Quoted) -> De
     }
     team.may_revise(task.output)?;
     let overtaken = task.output.into_iter().flat_map(|earlier| team.open_checks(earlier));
-    Ok(hand_in(team, id, Body::new(content), gist)
+    Ok(hand_in(team, id, hand, Body::new(content), gist)
         .then_all(overtaken.map(|(task, _)| Event::Cancelled { task }))
         .then_all(notes::applying(team, applies)?)
         .creating(version.0))
 }
 
-/// Records a task's result, which revises any earlier one.
-pub(crate) fn hand_in(team: &Team, id: TaskId, body: Body, mut gist: Gist) -> Decision {
-    let task = &team[id];
-    gist.inputs.extend(team.inputs(task));
-    let place = Place { task: Some(id), name: task.request.title.clone(), revises: task.output };
-    record(team, place, team.assignee(task), body, gist)
+/// A result under a lost lease is refused as the result, but the work is not thrown away.
+pub(crate) fn draft_if_late(team: &Team, hand: Hand, done: &Done, now: WallTime) -> Option<Decided> {
+    let task = team.task(done.task).ok().filter(|task| task.is_late(hand, done.lease, now))?;
+    let body = Body::new(done.content.clone());
+    let summary = match &done.content {
+        Content::Finding(finding) => wording::excerpt(&finding.claim, limits::CLAIM_CHARS),
+        _ => "It came after its lease had ended.".into(),
+    };
+    let gist = Gist {
+        headline: "A late draft".into(),
+        summary,
+        authority: Authority::Unverified,
+        inputs: vec![],
+        sources: vec![],
+        caveat: None,
+        event: None,
+    };
+    let place = Place {
+        task: None,
+        name: format!("{} (late draft)", task.request.title),
+        revises: None,
+        draft: true,
+    };
+    let kept = record(team, place, hand, body, gist).creating(team.next_version().0);
+    Some(Ok(Decision { kept_as_draft: true, ..kept }))
 }
 
-pub(crate) fn attach(team: &Team, by: MemberId, Attach { file, revises }: Attach) -> Decided {
+/// Records a task's result, which revises any earlier one.
+pub(crate) fn hand_in(team: &Team, id: TaskId, hand: Hand, body: Body, mut gist: Gist) -> Decision {
+    let task = &team[id];
+    gist.inputs.extend(team.inputs(task));
+    let place =
+        Place { task: Some(id), name: task.request.title.clone(), revises: task.output, draft: false };
+    record(team, place, hand, body, gist)
+}
+
+pub(crate) fn attach(team: &Team, by: Hand, Attach { file, revises }: Attach) -> Decided {
     if let Some(earlier) = revises {
         let version = team.version(earlier)?;
-        if version.record.task.is_some() || version.record.authority != Authority::HumanSupplied {
+        if version.record.task.is_some() || version.record.draft || version.record.kind != ContentKind::File {
             return Err(Refusal::invalid(
                 "That version is not an attachment.",
                 "Return the task's result again.",
@@ -82,7 +119,7 @@ pub(crate) fn attach(team: &Team, by: MemberId, Attach { file, revises }: Attach
     }
     team.may_revise(revises)?;
     let gist = file_gist(&file)?;
-    let place = Place { task: None, name: gist.headline.clone(), revises };
+    let place = Place { task: None, name: gist.headline.clone(), revises, draft: false };
     Ok(record(team, place, by, Body::new(Content::File(file)), gist).creating(team.next_version().0))
 }
 
@@ -91,16 +128,17 @@ struct Place {
     task: Option<TaskId>,
     name: String,
     revises: Option<VersionId>,
+    draft: bool,
 }
 
 fn record(
     team: &Team,
-    Place { task, name, revises }: Place,
-    author: MemberId,
+    Place { task, name, revises, draft }: Place,
+    hand: Hand,
     body: Body,
     gist: Gist,
 ) -> Decision {
-    let Gist { headline, summary, authority, mut inputs, sources, event } = gist;
+    let Gist { headline, summary, authority, mut inputs, sources, caveat, event } = gist;
     inputs.sort();
     inputs.dedup();
     let record = VersionRecord {
@@ -108,28 +146,38 @@ fn record(
         name,
         number: revises.map_or(1, |earlier| team[earlier].record.number + 1),
         revises,
-        author,
+        author: hand.member,
+        seat: hand.seat,
+        draft,
         kind: body.content.kind(),
         digest: body.digest.clone(),
-        authority,
+        // Only a person's word is human-supplied.
+        authority: if hand.seat.is_some() && authority != Authority::Simulated {
+            Authority::Unverified
+        } else {
+            authority
+        },
         inputs,
         headline,
         summary,
         sources,
+        caveat,
     };
     Decision::default().then_all(event).then(Event::Returned(record)).storing(body)
 }
 
 fn file_gist(file: &File) -> Result<Gist, Refusal> {
     let name = limits::line("name", &file.name, limits::TITLE_CHARS)?;
-    let size = sources::decode(file)?.len();
+    let bytes = sources::decode(file)?;
+    let size = bytes.len();
     limits::at_most("bytes in the file", size, limits::FILE_BYTES)?;
     Ok(Gist {
         summary: format!("{name}, {} kB", size.div_ceil(1000)),
         headline: name,
         authority: Authority::HumanSupplied,
         inputs: vec![],
-        sources: vec![],
+        sources: vec![sources::fingerprint(bytes)],
+        caveat: None,
         event: None,
     })
 }

@@ -1,23 +1,37 @@
-//! Asking for work, taking it and giving it up.
+//! Asking for work, and giving it up.
 
 use atelier_api::{
-    Brief, MemberId, Role, TaskId, TaskState,
-    command::{Ask, Cancel, Fail, Take},
+    Brief, MemberId, Nature, TaskId, TaskState,
+    command::{Ask, Cancel, Fail},
 };
 
 use super::{Event, Party, Request, Team, notes};
 use crate::{
     Goal, Refusal,
     decision::{Decided, Decision},
-    limits,
+    goal, limits,
 };
 
-pub(crate) fn ask(goal: &Goal, by: MemberId, Ask { to, title, detail, mut after, applies }: Ask) -> Decided {
+pub(crate) fn ask(
+    goal: &Goal,
+    by: MemberId,
+    Ask { to, title, detail, mut after, scope, applies }: Ask,
+) -> Decided {
     let team = &goal.team;
-    if team.member(to)?.role != Role::Person {
-        let problem = format!("{} is built in, and does only its part of each round.", team[to].name);
-        return Err(Refusal::invalid(problem, "Ask a person."));
+    if let Some(member) = to.map(|to| team.member(to)).transpose()?
+        && (member.nature == Nature::BuiltIn || !member.presence.is_in())
+    {
+        let problem = format!("{} is built in or has left, and takes no tasks.", member.name);
+        return Err(Refusal::invalid(
+            problem,
+            "Ask a person or an outside agent, or leave it open to anyone.",
+        ));
     }
+    limits::at_most("paths in `scope`", scope.len(), limits::REFERENCES)?;
+    let scope = scope
+        .iter()
+        .map(|path| limits::line("scope", path, limits::TITLE_CHARS))
+        .collect::<Result<_, _>>()?;
     limits::at_most("open tasks", team.live.len() + 1, limits::OPEN_TASKS)?;
     limits::at_most("prerequisites", after.len(), limits::REFERENCES)?;
     after.sort();
@@ -33,9 +47,9 @@ pub(crate) fn ask(goal: &Goal, by: MemberId, Ask { to, title, detail, mut after,
     let for_the_conclusion = by == team.lead() && goal.course.campaign().is_none();
     let request = Request {
         title: limits::line("title", &title, limits::TITLE_CHARS)?,
-        brief: Brief::Work { detail: limits::optional("detail", &detail, limits::TEXT_CHARS)? },
+        brief: Brief::Work { detail: limits::optional("detail", &detail, limits::TEXT_CHARS)?, scope },
         requester: if for_the_conclusion { Party::Lead } else { Party::Member(by) },
-        assignee: Party::Member(to),
+        assignee: to.map_or(Party::Anyone, Party::Member),
         round: None,
         after,
     };
@@ -43,19 +57,18 @@ pub(crate) fn ask(goal: &Goal, by: MemberId, Ask { to, title, detail, mut after,
     Ok(Decision::of(Event::Asked(request)).then_all(notes::applying(team, applies)?).creating(id.0))
 }
 
-pub(crate) fn take(team: &Team, by: MemberId, Take { task }: Take) -> Decided {
-    match team.workable(by, task)?.state {
-        TaskState::Queued => Ok(Decision::of(Event::Taken { task })),
-        state => Err(Refusal::TaskNotOpen { state }),
-    }
-}
-
 pub(crate) fn fail(team: &Team, by: MemberId, Fail { task, reason }: Fail) -> Decided {
-    team.workable(by, task)?;
+    // Its holder may still say what became of a task whose lease ran out.
+    let lapsed =
+        team.task(task).is_ok_and(|task| task.state == TaskState::Lapsed && team.owed_by(task) == Some(by));
+    if !lapsed && team.owed_by(team.workable(by, task)?).is_none() {
+        return Err(Refusal::NotNow("Nobody has taken this task."));
+    }
     Ok(Decision::of(Event::Failed { task, reason: limits::prose("reason", &reason, limits::TEXT_CHARS)? }))
 }
 
-pub(crate) fn cancel(team: &Team, by: MemberId, Cancel { task: id }: Cancel) -> Decided {
+pub(crate) fn cancel(goal: &Goal, by: MemberId, Cancel { task: id }: Cancel) -> Decided {
+    let team = &goal.team;
     let task = team.task(id)?;
     if team.requester(task) != by || !matches!(task.request.brief, Brief::Work { .. }) {
         return Err(Refusal::NotYours { who: "the person who asked for this task" });
@@ -64,6 +77,24 @@ pub(crate) fn cancel(team: &Team, by: MemberId, Cancel { task: id }: Cancel) -> 
         return Err(Refusal::TaskNotOpen { state: task.state });
     }
     let checks = task.output.into_iter().flat_map(|version| team.open_checks(version));
-    Ok(Decision::of(Event::Cancelled { task: id })
-        .then_all(checks.map(|(task, _)| Event::Cancelled { task })))
+    let adopted =
+        task.output.and_then(|newest| team.lineage(newest).find(|&version| goal.course.rests_on(version)));
+    let open = team.open_objections(task).map(|(objection, _)| Event::Withdrawn {
+        objection,
+        by,
+        reason: "The task was cancelled.".into(),
+    });
+    // Work that rests on it is stale from now on, and so no longer waits for the objections.
+    Ok(Decision::default()
+        .then_all(task.output.map(|version| Event::Abandoned { version }))
+        .then_all(open)
+        .then(Event::Cancelled { task: id })
+        .then_all(checks.map(|(task, _)| Event::Cancelled { task }))
+        .then_all(adopted.map(|version| goal::Event::Retracted { version }))
+        .reporting(
+            adopted
+                .map(|version| format!("{} leaves the conclusion.", team[version].title()))
+                .into_iter()
+                .collect(),
+        ))
 }

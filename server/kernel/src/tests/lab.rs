@@ -50,7 +50,7 @@ impl Play {
         };
         let content =
             Content::Plan(Plan { method: "By hand".into(), proposals: xs.iter().map(proposal).collect() });
-        self.act(PLANNER, Done { task: PLAN, content, inputs: vec![], applies: None }).map(VersionId)
+        self.act(PLANNER, Done::with(PLAN, content)).map(VersionId)
     }
 
     fn accepted_plan(&mut self) -> VersionId {

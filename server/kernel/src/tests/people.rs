@@ -5,7 +5,7 @@ use atelier_api::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::*;
-use crate::digest;
+use crate::{Entrant, digest};
 
 const AUTHOR: MemberId = MemberId(2);
 const REVIEWER: MemberId = MemberId(3);
@@ -21,7 +21,7 @@ fn three() -> Play {
 }
 
 fn finding(claim: &str, sources: Vec<Source>) -> Content {
-    Content::Finding(Finding { claim: claim.into(), detail: String::new(), sources })
+    Content::Finding(Finding { claim: claim.into(), sources, ..Default::default() })
 }
 
 fn file(text: &str) -> File {
@@ -44,17 +44,27 @@ impl Play {
     fn admit(&mut self, name: &str) {
         let (token, invite) = (digest(name.as_bytes()), Invite { name: name.into(), ..Default::default() });
         self.input(Input::Invite { by: OWNER, token: token.clone(), invite }).unwrap();
-        self.input(Input::Join { token: token.clone() }).unwrap();
-        assert_eq!(self.input(Input::Join { token }), Err(Refusal::InvitationVoid));
+        self.input(Input::Join { invitation: token.clone(), entrant: Entrant::Person }).unwrap();
+        assert_eq!(
+            self.input(Input::Join { invitation: token, entrant: Entrant::Person }),
+            Err(Refusal::InvitationVoid)
+        );
     }
 
     fn ask(&mut self, to: MemberId, after: &[TaskId]) -> TaskId {
-        let ask = Ask { to, title: "Work".into(), detail: String::new(), after: after.into(), applies: None };
+        let ask = Ask {
+            to: Some(to),
+            scope: vec![],
+            title: "Work".into(),
+            detail: String::new(),
+            after: after.into(),
+            applies: None,
+        };
         TaskId(self.act(OWNER, ask).unwrap())
     }
 
     fn hand_in(&mut self, by: MemberId, task: TaskId, content: Content) -> Result<VersionId, Refusal> {
-        self.act(by, Done { task, content, inputs: vec![], applies: None }).map(VersionId)
+        self.act(by, Done::with(task, content)).map(VersionId)
     }
 
     fn claim(&mut self, task: TaskId, claim: &str) -> VersionId {
@@ -177,9 +187,9 @@ fn a_quotation_is_checked_against_its_attachment() {
     let mut quote = |words: &str| {
         let content =
             finding("A", vec![Source { origin: Origin::Attachment(attached), quotation: words.into() }]);
-        let command = Done { task, content, inputs: vec![], applies: None }.into();
+        let command = Done::with(task, content).into();
         play.input(Input::Command {
-            by: AUTHOR,
+            by: AUTHOR.into(),
             command,
             quoted: [(attached, Content::File(paper.clone()).into())].into(),
         })
@@ -221,8 +231,11 @@ fn a_note_is_applied_only_when_an_act_cites_it() {
     play.act(AUTHOR, MarkRead { through: note }).unwrap();
     assert_eq!(status(&play), NoteStatus::Read);
     let task = play.ask(AUTHOR, &[]);
-    play.act(AUTHOR, Done { task, content: finding("A", vec![]), inputs: vec![], applies: Some(note) })
-        .unwrap();
+    play.act(
+        AUTHOR,
+        Done { task, content: finding("A", vec![]), lease: None, inputs: vec![], applies: Some(note) },
+    )
+    .unwrap();
     assert_eq!(status(&play), NoteStatus::Applied);
 }
 
@@ -232,4 +245,88 @@ fn controls_are_the_owners() {
     for command in [Command::from(Pause {}), Resume {}.into(), Stop {}.into(), TakeOver {}.into()] {
         assert_eq!(play.act(AUTHOR, command), Err(Refusal::NotYours { who: "the owner" }));
     }
+}
+
+#[test]
+fn cancelling_a_disputed_finding_retracts_it_and_lets_the_goal_complete() {
+    let mut play = three();
+    let [(task, disputed), _] = ["A", "B"].map(|claim| {
+        let task = play.ask(AUTHOR, &[]);
+        let version = play.claim(task, claim);
+        play.accept_and_adopt(version);
+        (task, version)
+    });
+    play.act(REVIEWER, object(disputed)).unwrap();
+    play.act(OWNER, Cancel { task }).unwrap();
+    let findings = play.rows().conclusion.unwrap().findings;
+    assert_eq!(findings.iter().map(|finding| finding.claim.as_str()).collect::<Vec<_>>(), ["B"]);
+    play.act(OWNER, Complete { summary: "B".into() }).unwrap();
+}
+
+#[test]
+fn work_that_rests_on_a_contested_version_waits_until_the_objection_is_settled() {
+    let mut play = three();
+    let first = play.ask(AUTHOR, &[]);
+    let second = play.ask(AUTHOR, &[first]);
+    let basis = play.claim(first, "A");
+    play.act(REVIEWER, review(basis, Verdict::Accept)).unwrap();
+    let built = play.claim(second, "B");
+    let objection = play.act(OWNER, object(basis)).unwrap();
+    assert_eq!((play.version(built).standing, play.needs(REVIEWER)), (Standing::Doubted, vec![]));
+    assert!(matches!(play.act(REVIEWER, review(built, Verdict::Accept)), Err(Refusal::NoLongerHolds { .. })));
+    play.act(OWNER, withdraw(objection)).unwrap();
+    play.accept_and_adopt(built);
+}
+
+#[test]
+fn an_objector_is_asked_again_while_any_of_their_objections_is_open() {
+    let mut play = three();
+    let task = play.ask(AUTHOR, &[]);
+    let first = play.claim(task, "A");
+    play.act(REVIEWER, object(first)).unwrap();
+    let second = play.claim(task, "B");
+    let later = play.act(REVIEWER, object(second)).unwrap();
+    play.act(REVIEWER, withdraw(later)).unwrap();
+    assert_eq!(play.needs(REVIEWER), ["Does Work v2 answer your objection?"]);
+}
+
+#[test]
+fn rejected_bytes_go_back_to_whoever_rejected_them() {
+    let mut play = three();
+    let task = play.ask(AUTHOR, &[]);
+    let first = play.claim(task, "A");
+    play.act(OWNER, review(first, Verdict::Reject)).unwrap();
+    let same = play.claim(task, "A");
+    assert_eq!(play.needs(OWNER), ["Review Work v2"]);
+    assert!(matches!(play.act(REVIEWER, review(same, Verdict::Accept)), Err(Refusal::NotYours { .. })));
+}
+
+#[test]
+fn a_person_who_comes_back_is_the_same_author() {
+    let mut play = three();
+    let task = play.ask(AUTHOR, &[]);
+    let version = play.claim(task, "A");
+    let (token, invite) =
+        (digest(b"again"), Invite { name: "Author".into(), seat: true, ..Default::default() });
+    play.input(Input::Invite { by: OWNER, token: token.clone(), invite }).unwrap();
+    assert_eq!(play.input(Input::Join { invitation: token, entrant: Entrant::Person }), Ok(AUTHOR.0));
+    assert_eq!(play.act(AUTHOR, review(version, Verdict::Accept)), Err(Refusal::OwnWork));
+}
+
+#[test]
+fn one_file_under_two_names_is_one_source() {
+    let mut play = three();
+    for name in ["a.txt", "a (1).txt"] {
+        let copy = File { name: name.into(), ..file("The same") };
+        let origin =
+            Origin::Attachment(VersionId(play.act(OWNER, Attach { file: copy, revises: None }).unwrap()));
+        let task = play.ask(AUTHOR, &[]);
+        let version = play
+            .hand_in(AUTHOR, task, finding("A", vec![Source { origin, quotation: String::new() }]))
+            .unwrap();
+        play.accept_and_adopt(version);
+    }
+    assert!(
+        play.rows().conclusion.unwrap().findings.iter().all(|finding| finding.shares_source_with.len() == 1)
+    );
 }

@@ -1,5 +1,7 @@
 //! Finding the header and the cells in a delimited file.
 
+use std::collections::BTreeSet;
+
 use atelier_api::wording;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
@@ -53,6 +55,14 @@ impl Grid {
         }
         grid.columns
             .retain(|column| !column.name.is_empty() || column.cells.iter().any(|cell| !cell.is_empty()));
+        // pandas and R write their row numbers as a first column with no name.
+        let numbers_the_rows = |column: &Column| {
+            let numbers: Option<BTreeSet<u64>> = column.cells.iter().map(|cell| cell.parse().ok()).collect();
+            column.name.is_empty() && numbers.is_some_and(|numbers| numbers.len() == column.cells.len())
+        };
+        if grid.columns.first().is_some_and(numbers_the_rows) {
+            grid.columns.remove(0);
+        }
         Ok(grid)
     }
 
@@ -113,10 +123,7 @@ impl Grid {
         }
         for (index, Column { name, .. }) in inputs.iter().enumerate() {
             if name.is_empty() {
-                return error(
-                    "A column holds values but has no name.".into(),
-                    "Name it, or add \"\" to `lab.ignore`.",
-                );
+                return error("A column holds values but has no name.".into(), "Name it, or remove it.");
             }
             if *name == result.name || inputs[..index].iter().any(|earlier| earlier.name == *name) {
                 return error(format!("Two columns are called “{name}”."), "Rename or remove one of them.");

@@ -112,7 +112,7 @@ fn settings(grid: &Grid, column: &Column, convention: Convention) -> Result<With
         Some(row) if words * 10 <= numbers.len() || (words == 1 && numbers.len() > 3) => Err(grid.bad_cell(
             column,
             row,
-            &format!("The rest of the column is numbers, so correct it. {if_no_parameter}"),
+            &format!("The rest of the column is numbers, so correct the cell, or remove a row of totals. {if_no_parameter}"),
         )),
         Some(_) => Ok((column.cells.iter().cloned().map(Value::Text).collect(), None)),
     }

@@ -29,6 +29,11 @@ fn files_as_people_save_them_read_the_same() {
         CLEAN.replace("1200.5", "\"1,200.5\""),
         CLEAN.replace("-0.5", "−5E-01"),
         format!("Screen 4, yield\n\n{CLEAN}"),
+        CLEAN
+            .lines()
+            .zip(["", "0", "1", "2", "3"])
+            .map(|(line, index)| format!("{index},{line}\n"))
+            .collect(),
         format!("sep=;\n{continental}"),
         continental.replace("1200,5", "1.200,5"),
     ];

@@ -26,10 +26,11 @@ pub(crate) struct Suggestion {
     pub predicted: Option<Prediction>,
 }
 
-/// Up to `count` untried conditions, all different.
+/// Up to `count` untried conditions, all different, and none in `avoid` unless nothing else is left.
 pub(crate) fn suggest(
     space: &Space,
     observed: &[Observation],
+    avoid: &[Conditions],
     count: usize,
     dice: &mut ChaCha8Rng,
 ) -> Vec<Suggestion> {
@@ -37,7 +38,11 @@ pub(crate) fn suggest(
     let mut known: Vec<_> =
         observed.iter().map(|seen| (encoding.point(seen.conditions), seen.merit)).collect();
     known.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let candidates = encoding.candidates(&known.iter().map(|(point, _)| point).collect::<Vec<_>>(), dice);
+    let mut candidates = encoding.candidates(&known.iter().map(|(point, _)| point).collect::<Vec<_>>(), dice);
+    let avoid: Vec<_> = avoid.iter().map(|conditions| encoding.point(conditions)).collect();
+    if candidates.len() > avoid.len() {
+        candidates.retain(|point| !avoid.contains(point));
+    }
     let suggestion = |index: usize, predicted| Suggestion {
         conditions: encoding.conditions(&candidates[index]),
         predicted,

@@ -12,11 +12,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Answer;
+use crate::problem::Refused;
 use crate::{
     http::{
-        caller::Seat,
+        caller::Visit,
         extract::{Path, Query},
-        problem::Refused,
     },
     reader::{self, Reader},
 };
@@ -33,30 +33,30 @@ pub struct When {
 }
 
 pub async fn document(
-    seat: Seat,
+    visit: Visit,
     Path(path): Path<VersionPath>,
     Query(when): Query<When>,
 ) -> Answer<Document> {
     let facts = |view: View| Ok::<_, Refusal>((view.version_row(path.version)?, view.goal_row().lab));
     let (version, lab) = match when.at {
-        Some(moment) => facts(seat.goal.as_it_was(moment).await?.view(seat.member).historical()),
-        None => seat.goal.read(|goal| facts(goal.view(seat.member))).await?,
+        Some(moment) => facts(visit.goal.as_it_was(moment).await?.view(visit.member).historical()),
+        None => visit.goal.read(|goal| facts(goal.view(visit.member))).await?,
     }?;
-    let content = seat.goal.content(version.id).await?;
+    let content = visit.goal.content(version.id).await?;
     let earlier = match &version.revises {
-        Some(earlier) => Some(seat.goal.content(earlier.id).await?),
+        Some(earlier) => Some(visit.goal.content(earlier.id).await?),
         None => None,
     };
-    let reader = Reader { lab: lab.as_ref(), base: &seat.path(), version };
+    let reader = Reader { lab: lab.as_ref(), base: &visit.path(), version };
     Ok(Json(tokio::task::block_in_place(|| reader.document(&content, earlier.as_deref()))))
 }
 
-pub async fn content(seat: Seat, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
-    Ok(([(header::CONTENT_TYPE, "application/json")], seat.goal.bytes(path.version).await?).into_response())
+pub async fn content(visit: Visit, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
+    Ok(([(header::CONTENT_TYPE, "application/json")], visit.goal.bytes(path.version).await?).into_response())
 }
 
-pub async fn file(seat: Seat, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
-    let Content::File(file) = &*seat.goal.content(path.version).await? else {
+pub async fn file(visit: Visit, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
+    let Content::File(file) = &*visit.goal.content(path.version).await? else {
         return Err(Refusal::Unknown { what: "file", id: path.version.0 }.into());
     };
     let headers = [

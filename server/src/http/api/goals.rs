@@ -1,21 +1,24 @@
 //! Creating goals, commanding them and reading their rows.
 
+use std::sync::Arc;
+
 use atelier_api::{
     Command, Created, GoalFile, GoalList, MomentId, MomentPage, NoteId, NotePage, Overview, Receipt, Replica,
     TaskId, TaskRow, command::Verb,
 };
-use atelier_kernel::OWNER;
-use axum::{Json, extract::State};
+use atelier_kernel::{Actor, OWNER, digest};
+use axum::{Json, extract::State, http::StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Answer;
+use crate::problem::Refused;
 use crate::{
     http::{
         Shared,
-        caller::{Caller, Seat},
+        caller::{Caller, Visit},
         extract::{Path, Query, Write},
-        problem::Refused,
+        guard::Signed,
     },
     intake,
     store::KeyedRequest,
@@ -56,37 +59,63 @@ pub async fn create(State(server): State<Shared>, caller: Caller, write: Write<G
     Ok(Json(Created { id: server.hub.create(founding, write.keyed(OWNER)).await? }))
 }
 
-pub async fn again(State(server): State<Shared>, seat: Seat, write: Write<Nothing>) -> Answer<Created> {
-    seat.caller.owner_only()?;
-    Ok(Json(Created { id: server.hub.create(seat.goal.founding().await?, write.keyed(OWNER)).await? }))
+pub async fn again(State(server): State<Shared>, visit: Visit, write: Write<Nothing>) -> Answer<Created> {
+    visit.caller.owner_only()?;
+    Ok(Json(Created { id: server.hub.create(visit.goal.founding().await?, write.keyed(OWNER)).await? }))
 }
 
-pub async fn snapshot(seat: Seat) -> Answer<Replica> {
-    Ok(Json(seat.goal.read(|goal| goal.view(seat.member).snapshot()).await?))
+pub async fn snapshot(visit: Visit) -> Answer<Replica> {
+    Ok(Json(visit.goal.read(|goal| goal.view(visit.member).snapshot()).await?))
 }
 
-pub async fn command<V: Verb>(seat: Seat, write: Write<V>) -> Answer<Receipt> {
-    let keyed = write.keyed(seat.member);
-    submit(seat, write.body.into(), keyed).await
+pub async fn command<V: Verb>(visit: Visit, write: Write<V>) -> Answer<Receipt> {
+    let keyed = write.keyed(visit.member);
+    submit(visit, write.body.into(), keyed, write.signed).await
 }
 
-async fn submit(seat: Seat, command: Command, keyed: Option<KeyedRequest>) -> Answer<Receipt> {
-    let outcome = seat.goal.command(seat.member, command, keyed).await;
-    outcome.map(Json).map_err(|failure| Refused::from(failure).settled_by(seat.path()))
+async fn submit(
+    visit: Visit,
+    command: Command,
+    keyed: Option<KeyedRequest>,
+    signed: Option<Arc<Signed>>,
+) -> Answer<Receipt> {
+    let credential = visit.caller.credential.as_ref();
+    let signed = signed.filter(|_| credential.is_some_and(|seat| seat.key.is_some()));
+    let proof = signed.and_then(|signed| serde_json::to_vec(&signed.proof).ok());
+    let by = Actor {
+        member: visit.member,
+        grant: credential.map(|seat| seat.grant),
+        proof: proof.as_deref().map(digest),
+    };
+    match visit.goal.command(by, command, keyed, proof).await {
+        Ok(Receipt { kept_as_draft: true, id: Some(draft), .. }) => {
+            let detail = format!(
+                "Your lease had ended, so this is not the task's result. It is kept as a draft, version {draft}."
+            );
+            let refused = Refused::new(
+                StatusCode::CONFLICT,
+                "late-result",
+                detail,
+                "If the task is free, take it and return the work again.",
+            );
+            Err(refused.settled_by(format!("{}/versions/{draft}", visit.path())))
+        }
+        outcome => outcome.map(Json).map_err(|failure| Refused::from(failure).settled_by(visit.path())),
+    }
 }
 
-pub async fn notes(seat: Seat, Query(page): Query<Page>) -> Answer<NotePage> {
-    Ok(Json(seat.goal.notes(seat.member, NoteId(page.after)).await?))
+pub async fn notes(visit: Visit, Query(page): Query<Page>) -> Answer<NotePage> {
+    Ok(Json(visit.goal.notes(visit.member, NoteId(page.after)).await?))
 }
 
-pub async fn moments(seat: Seat, Query(page): Query<Page>) -> Answer<MomentPage> {
-    Ok(Json(seat.goal.moments(MomentId(page.after)).await?))
+pub async fn moments(visit: Visit, Query(page): Query<Page>) -> Answer<MomentPage> {
+    Ok(Json(visit.goal.moments(MomentId(page.after)).await?))
 }
 
-pub async fn replay(seat: Seat, Path(MomentPath { moment }): Path<MomentPath>) -> Answer<Replica> {
-    Ok(Json(seat.goal.as_it_was(moment).await?.view(seat.member).historical().snapshot()))
+pub async fn replay(visit: Visit, Path(MomentPath { moment }): Path<MomentPath>) -> Answer<Replica> {
+    Ok(Json(visit.goal.as_it_was(moment).await?.view(visit.member).historical().snapshot()))
 }
 
-pub async fn task(seat: Seat, Path(TaskPath { task }): Path<TaskPath>) -> Answer<TaskRow> {
-    Ok(Json(seat.goal.read(|goal| goal.view(seat.member).task_row(task)).await??))
+pub async fn task(visit: Visit, Path(TaskPath { task }): Path<TaskPath>) -> Answer<TaskRow> {
+    Ok(Json(visit.goal.read(|goal| goal.view(visit.member).task_row(task)).await??))
 }

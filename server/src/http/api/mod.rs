@@ -2,7 +2,8 @@
 
 mod artifacts;
 mod goals;
-mod people;
+mod joining;
+pub mod people;
 
 use std::sync::{Arc, OnceLock};
 
@@ -19,7 +20,7 @@ use axum::{Json, Router, routing::get};
 
 use super::{Shared, stream};
 
-type Answer<T> = Result<Json<T>, super::problem::Refused>;
+type Answer<T> = Result<Json<T>, crate::problem::Refused>;
 
 fn says(summary: &'static str) -> impl FnOnce(TransformOperation) -> TransformOperation {
     move |operation| operation.summary(summary)
@@ -75,7 +76,36 @@ pub fn routes() -> Router<Shared> {
         )
         .api_route(
             "/api/goals/{id}/invitations",
-            post_with(people::invite, says("Invites a person. For the owner.")),
+            post_with(people::invite, says("Invites a person or an agent. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/team",
+            get_with(people::roster, says("Reads the members, seats and grants.")),
+        )
+        .api_route(
+            "/api/goals/{id}/team/stream",
+            get_with(stream::roster, says("Streams `roster` events, each whole.")),
+        )
+        .api_route(
+            "/api/goals/{id}/inbox",
+            get_with(people::inbox, says("Reads, or waits for, what is addressed to you.")),
+        )
+        .api_route("/api/goals/{id}/terms", get_with(joining::terms, says("Reads the present terms.")))
+        .api_route(
+            "/api/goals/{id}/offer",
+            post_with(joining::offer, says("Shows an invitation's terms. Signed.")),
+        )
+        .api_route(
+            "/api/goals/{id}/requests",
+            post_with(joining::knock, says("Asks to join with no invitation. Signed.")),
+        )
+        .api_route(
+            "/api/goals/{id}/join",
+            post_with(joining::join, says("Agrees to the terms, and joins. Signed.")),
+        )
+        .api_route(
+            "/api/goals/{id}/renew",
+            post_with(joining::renew, says("Gets the next grant of a chain. Signed.")),
         )
         .api_route(
             "/api/sign-ins",

@@ -1,6 +1,9 @@
 //! A goal's facts as text.
 
-use atelier_api::{Block, ChangedLine, ConclusionRow, Document, Moment, Replica, Validity, wording};
+use atelier_api::{
+    Block, Brief, ChangedLine, ConclusionRow, Document, Moment, Need, Replica, Roster, RosterEntry, TaskRow,
+    Validity, wording,
+};
 
 const RETURNED_SHOWN: usize = 6;
 
@@ -21,10 +24,10 @@ impl Text {
 pub fn goal(rows: &Replica) -> String {
     let mut text = summary(rows);
     text.section("Needs you", rows.goal.needs.iter().map(|need| need.reason.clone()));
-    let owed = rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| {
-        let (assignee, requester) = (rows.name(task.assignee), rows.name(task.requester));
-        format!("task {}: {assignee} → {requester}: {} · {}", task.id, task.title, task.status)
-    });
+    let owed =
+        rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| {
+            format!("task {}: {}: {} · {}", task.id, rows.parties(task), task.title, task.status)
+        });
     text.section("Who owes what", owed);
     let returned = rows.versions.iter().rev().take(RETURNED_SHOWN);
     text.section(
@@ -90,6 +93,43 @@ fn moment(moment: &Moment) -> String {
     format!("{}. {}", moment.text, moment.detail)
 }
 
+/// All that someone needs in order to do a task.
+pub fn task(task: &TaskRow, versions: &[Document], rows: &Replica) -> String {
+    let mut text = Text::default();
+    let asked = match &task.brief {
+        Brief::Work { detail, scope } => [detail.clone()]
+            .into_iter()
+            .chain(scope.iter().map(|path| format!("A commit may change {path}")))
+            .collect(),
+        Brief::Plan { experiments } => vec![format!(
+            "Return a plan of {}, within version 1, the search space.",
+            wording::count(*experiments, "experiment")
+        )],
+        Brief::Analyse { .. } => vec!["Return an analysis of every reading so far.".into()],
+        _ => vec![],
+    };
+    text.section(
+        &format!("Task {}: {}", task.id, task.title),
+        [format!("Asked by {}.", rows.name(task.requester))].into_iter().chain(asked),
+    );
+    text.section(
+        "For the goal",
+        [&rows.goal.title, &rows.goal.purpose, &rows.goal.success]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .cloned(),
+    );
+    for document in versions {
+        let part = if task.output == Some(document.version.id) {
+            "The last result, to be revised"
+        } else {
+            "An input"
+        };
+        text.section(&format!("{part}: version {}", document.version.id), [version(document, rows)]);
+    }
+    text.0.join("\n\n")
+}
+
 pub fn version(Document { version, blocks, changes }: &Document, rows: &Replica) -> String {
     let mut text = Text::default();
     let facts = version
@@ -110,6 +150,7 @@ pub fn version(Document { version, blocks, changes }: &Document, rows: &Replica)
         )
     });
     text.section("Objections", objections);
+    text.section("Review", version.review.iter().map(|review| review.check.clone()));
     text.section(
         "What changed",
         changes.iter().map(|line| match line {
@@ -131,5 +172,31 @@ pub fn version(Document { version, blocks, changes }: &Document, rows: &Replica)
             Block::Image { path, .. } | Block::Download { path, .. } => path.clone(),
         }),
     );
+    text.0.join("\n\n")
+}
+
+pub fn roster(roster: &Roster) -> String {
+    let (mut text, now) = (Text::default(), crate::system::now());
+    for RosterEntry { member, seats } in &roster.members {
+        let seats = seats.iter().map(|seat| {
+            format!("seat {}, grant {}: {}. {}", seat.id, seat.grant, seat.proof(), seat.standing(now))
+        });
+        text.section(
+            &format!("member {}: {}", member.id, member.name),
+            [format!("{} · {}", member.kind(), member.status)].into_iter().chain(seats),
+        );
+    }
+    let request = |need: &Need| {
+        format!(
+            "{}. {} {}",
+            need.reason,
+            need.detail,
+            need.choices
+                .first()
+                .map(|admit| serde_json::json!(admit.command).to_string())
+                .unwrap_or_default()
+        )
+    };
+    text.section("Requests", roster.requests.iter().map(request));
     text.0.join("\n\n")
 }

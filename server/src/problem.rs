@@ -9,11 +9,19 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use crate::{hub::Failure, intake::Mistake};
+use serde::de::DeserializeOwned;
+
+use crate::{
+    http::BODY_BYTES,
+    hub::Failure,
+    intake::{self, Mistake},
+    signature::Unsound,
+};
 
 const MEDIA_TYPE: &str = "application/problem+json";
 
-#[derive(Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{} {}", .0.detail, .0.remedy)]
 pub struct Refused(pub Box<Problem>);
 
 impl Refused {
@@ -27,6 +35,56 @@ impl Refused {
             delivered: Delivered::Known(false),
             reads: vec![],
         }))
+    }
+
+    /// For a request that is wrong in itself.
+    pub fn locally(detail: impl ToString, remedy: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad-request", detail, remedy)
+    }
+
+    pub fn oversized(status: StatusCode, detail: impl ToString) -> Self {
+        Self::new(
+            status,
+            "bad-body",
+            detail,
+            format!("Send the whole body, of at most {} MB.", BODY_BYTES >> 20),
+        )
+    }
+
+    /// Reads a body, or says which field is wrong and how to mend it.
+    pub fn parse<T: DeserializeOwned>(json: &serde_json::Value) -> Result<T, Self> {
+        serde_path_to_error::deserialize(json).map_err(|error| {
+            let message = error.inner().to_string();
+            let remedy =
+                intake::remedy_for(&message).unwrap_or("See /api/openapi.json for this body.".into());
+            let place = if error.path().iter().len() == 0 {
+                "The body".into()
+            } else {
+                format!("`{}`", error.path())
+            };
+            let detail = format!(
+                "{place}: {}.",
+                atelier_api::wording::excerpt(&intake::in_plain_words(&message), 500)
+            );
+            Self::new(StatusCode::UNPROCESSABLE_ENTITY, "bad-body", detail, remedy)
+        })
+    }
+
+    pub fn is(&self, kind: &str) -> bool {
+        self.0.kind.strip_prefix("urn:atelier:") == Some(kind)
+    }
+
+    /// Whether the same request could succeed later.
+    pub fn is_passing(&self) -> bool {
+        self.status().is_server_error()
+    }
+
+    pub fn kept_in_the_outbox(mut self) -> Self {
+        self.0.delivered = Delivered::Unknown(Unknown::Unknown);
+        self.0.remedy =
+            "What you have just sent is kept in your outbox. It goes with your next call, and only once."
+                .into();
+        self
     }
 
     pub fn status(&self) -> StatusCode {
@@ -86,6 +144,18 @@ impl From<Failure> for Refused {
 impl From<atelier_kernel::Refusal> for Refused {
     fn from(refusal: atelier_kernel::Refusal) -> Self {
         Failure::from(refusal).into()
+    }
+}
+
+impl From<Unsound> for Refused {
+    fn from(unsound: Unsound) -> Self {
+        let remedy = match unsound {
+            Unsound::Stale => "Set this machine's clock, and sign the request again.",
+            _ => {
+                "Sign @method, @target-uri, and any Content-Digest and Idempotency-Key, with your public key in hexadecimal as keyid."
+            }
+        };
+        Self::new(StatusCode::UNAUTHORIZED, "bad-signature", unsound, remedy)
     }
 }
 

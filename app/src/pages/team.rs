@@ -1,0 +1,131 @@
+//! The Team page: members, their seats and grants, and the ways to bring more in.
+
+use std::ops::ControlFlow;
+
+use atelier_api::{GoalId, Heartbeat, InboxItem, Roster, RosterEntry, SeatRow, Terms};
+use leptos::prelude::*;
+
+use super::{home::need, invite_button};
+use crate::{
+    client::{self, Clock, Link},
+    widgets::{Dialogs, actions, paragraph, when_changed},
+};
+
+#[component]
+pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
+    let (goal, title, has_lab) =
+        (StoredValue::new(roster.terms.goal.clone()), roster.terms.title.clone(), roster.has_lab);
+    let (roster, link) = (RwSignal::new(roster), RwSignal::new(Link::Unopened));
+    let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
+    Effect::new(move || {
+        let url = move || format!("/api/goals/{}/team/stream", goal.get_value());
+        client::listen(url, &["roster"], (link, clock, "Team".into()), move |name, data| {
+            client::parse(data).filter(|_| name == "roster").into_iter().for_each(|new| roster.set(new));
+            ControlFlow::Continue(())
+        });
+    });
+    let invite = when_changed(
+        move || roster.with(|roster| roster.invites),
+        move |invites| invites.then(|| invite_button(goal.get_value(), has_lab, "primary")),
+    );
+    let requests = when_changed(
+        move || roster.with(|roster| roster.requests.clone()),
+        move |requests| {
+            let item = |request| {
+                need(InboxItem { goal: goal.get_value(), title: "Needs you".into(), need: request })
+            };
+            (!requests.is_empty())
+                .then(|| view! { <ul class="inbox">{requests.into_iter().map(item).collect_view()}</ul> })
+        },
+    );
+    // The built-in members never change, so those who can come and go are first.
+    let order = move || {
+        let mut members = roster.with(|roster| {
+            roster.members.iter().map(|entry| entry.member.nature).enumerate().collect::<Vec<_>>()
+        });
+        members.sort_by_key(|(_, nature)| *nature == atelier_api::Nature::BuiltIn);
+        members.into_iter().map(|(index, _)| index).collect::<Vec<_>>()
+    };
+    let entry = move |index: usize| {
+        member(
+            goal.get_value(),
+            Memo::new(move |_| roster.with(|roster| roster.members[index].clone())),
+            clock,
+        )
+    };
+    let terms = when_changed(
+        move || {
+            roster.with(|roster| {
+                (roster.terms.clone(), roster.terms_digest.0.clone(), roster.request_url.clone())
+            })
+        },
+        terms,
+    );
+    view! {
+        <header class="bar">
+            <nav aria-label="Breadcrumb"><a href="/">"Goals"</a> " / " <a href=format!("/goals/{}", goal.get_value())>{title}</a></nav>
+            <span class="link-state" data-link="lost">
+                {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
+            </span>
+        </header>
+        <main class="page">
+            <div class="page-title"><h1>"Team"</h1> {invite}</div>
+            {requests}
+            <ul class="roster" aria-label="Members"><For each=order key=|index| *index children=entry /></ul>
+            {terms}
+        </main>
+        {dialogs.view()}
+    }
+}
+
+fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView {
+    let (name, kind) = entry.with_untracked(|entry| (entry.member.name.clone(), entry.member.kind()));
+    let offered = actions(
+        goal.clone(),
+        Signal::derive(move || entry.with(|entry| entry.member.actions.clone())),
+        false,
+    );
+    let seat = move |index: usize| {
+        let seat = move || entry.with(|entry| entry.seats[index].clone());
+        view! {
+            <li>
+                <p>{format!("Seat {}. {}.", untrack(seat).id, untrack(seat).proof())} <small>{move || SeatRow::standing(&seat(), clock.now())}</small></p>
+                {actions(goal.clone(), Signal::derive(move || seat().actions), false)}
+            </li>
+        }
+    };
+    view! {
+        <li>
+            <div class="who">
+                <p><strong>{name}</strong> <small>{move || format!("{kind} · {}", entry.with(|entry| entry.member.status.clone()))}</small></p>
+                <div class="buttons">{offered}</div>
+            </div>
+            <ul class="seats"><For each=move || 0..entry.with(|entry| entry.seats.len()) key=|index| *index children=seat /></ul>
+        </li>
+    }
+}
+
+fn terms((terms, digest, request_url): (Terms, String, Option<String>)) -> impl IntoView {
+    let references = terms.references.into_iter().map(|named| {
+        paragraph("muted", format!("{} ({}), SHA-256 {}", named.name, named.format, named.digest.0))
+    });
+    let ways = request_url.map(|url| view! {
+        <h2 class="eyebrow">"Other ways in"</h2>
+        <p>"For Claude Code or Codex on this machine, one command invites it, joins and prints how to launch it:"</p>
+        <pre>{format!("atelier connect claude --goal {} --name NAME", terms.goal)}</pre>
+        <p>"A device with no invitation can ask, and then waits for you here:"</p>
+        <pre>{format!("atelier join '{url}' --name NAME")}</pre>
+    });
+    view! {
+        <section class="about" aria-label="Terms and ways in">
+            {ways}
+            <h2 class="eyebrow">"Terms"</h2>
+            <p>{terms.title}</p>
+            {paragraph("prose muted", terms.purpose)}
+            {paragraph("prose muted", terms.success)}
+            {references.collect_view()}
+            <p class="muted">"Agents agree to these exact words. If you revise them, each must agree again before it acts."</p>
+            <details><summary>"Technical details"</summary><pre>{digest}</pre></details>
+        </section>
+    }
+}

@@ -1,0 +1,110 @@
+//! Who may read a goal, and who may do what in it.
+
+use atelier_api::{
+    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, SeatId, WallTime,
+};
+
+use super::{Access, terms_digest};
+use crate::{Actor, Goal, Refusal};
+
+/// A copy of what admits readers, small enough to consult without the goal.
+#[derive(Clone, Debug, Default)]
+pub struct Door {
+    access: Access,
+    presence: Vec<Presence>,
+}
+
+/// What a token stands for. It may have expired or been revoked.
+#[derive(Clone, Debug)]
+pub struct Credential {
+    pub member: MemberId,
+    pub seat: SeatId,
+    pub grant: GrantId,
+    pub key: Option<PublicKey>,
+    pub expires: WallTime,
+}
+
+impl Goal {
+    pub fn door(&self) -> Door {
+        Door {
+            access: self.access.clone(),
+            presence: self.team.members.iter().map(|member| member.presence).collect(),
+        }
+    }
+
+    /// What a client needs to know about one of its grants.
+    pub fn granted(&self, token: &Digest) -> Option<Granted> {
+        let grant = *self.access.tokens.get(token)?;
+        let ((_, seat), expires) = (self.access.seat_of(grant)?, self.access.grants[grant.index()].expires);
+        let renew_at = seat
+            .renewable_until
+            .filter(|until| *until > expires)
+            .map(|_| WallTime(expires.0 - seat.grant_ms / 2));
+        Some(Granted { member: seat.member, name: self.team[seat.member].name.clone(), expires, renew_at })
+    }
+}
+
+impl Door {
+    pub fn credential(&self, token: &Digest) -> Option<Credential> {
+        self.credential_for(*self.access.tokens.get(token)?)
+    }
+
+    pub fn credential_for(&self, grant: GrantId) -> Option<Credential> {
+        let (id, seat) = self.access.seat_of(grant)?;
+        let expires = self.access.grants[grant.index()].expires;
+        Some(Credential { member: seat.member, seat: id, grant, key: seat.key.clone(), expires })
+    }
+
+    pub fn admits(&self, member: MemberId, grant: Option<GrantId>, now: WallTime) -> Result<(), Refusal> {
+        admits(&self.access, self.presence.get(member.index()).copied(), grant, now)
+    }
+}
+
+fn admits(
+    access: &Access,
+    presence: Option<Presence>,
+    grant: Option<GrantId>,
+    now: WallTime,
+) -> Result<(), Refusal> {
+    if !presence.is_some_and(Presence::is_in) {
+        return Err(Refusal::NoLongerAMember);
+    }
+    let Some(grant) = grant else { return Ok(()) };
+    match access.seat_of(grant) {
+        Some((_, seat)) if !seat.revoked && now < access.grants[grant.index()].expires => Ok(()),
+        Some((_, seat)) if !seat.revoked => Err(Refusal::GrantExpired),
+        _ => Err(Refusal::GrantRevoked),
+    }
+}
+
+/// The last word on a command, given in the same step that decides it.
+pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: WallTime) -> Result<(), Refusal> {
+    let presence = goal.team.member(actor.member)?.presence;
+    admits(&goal.access, Some(presence), actor.grant, now)?;
+    let Some(needed) = permission_for(command) else { return Ok(()) };
+    if presence == Presence::Paused {
+        return Err(Refusal::MemberPaused);
+    }
+    match actor.grant.and_then(|grant| goal.access.seat_of(grant)) {
+        Some((_, seat)) if seat.member != actor.member => Err(Refusal::GrantRevoked),
+        Some((_, seat)) if !seat.may.contains(&needed) => Err(Refusal::NotGranted(needed.name())),
+        Some((_, seat)) if seat.agreed != terms_digest(&goal.terms()) => Err(Refusal::TermsChanged),
+        _ => Ok(()),
+    }
+}
+
+/// None for what any member may always do.
+fn permission_for(command: &Command) -> Option<Permission> {
+    use Command::*;
+    Some(match command {
+        MarkRead(_) | Agree(_) | Leave(_) => return None,
+        Note(_) => Permission::Note,
+        Ask(_) | Cancel(_) | Recover(_) | Adopt(_) => Permission::Ask,
+        Take(_) | Done(_) | Fail(_) | Attach(_) => Permission::Work,
+        OrderChecks(_) | Pass(_) | Object(_) | Withdraw(_) | Review(_) => Permission::Judge,
+        OpenRound(_) | Reanalyse(_) | Complete(_) => Permission::Lead,
+        // These are the owner's, who has no grant. Their own rules refuse everyone else.
+        Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
+        | Revoke(_) | Answer(_) => Permission::Lead,
+    })
+}

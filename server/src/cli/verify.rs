@@ -1,0 +1,124 @@
+//! `atelier verify`: checks a goal's signatures and digests from its database alone.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+
+use anyhow::{Context, Result, ensure};
+use atelier_api::{Command, Content, Digest, GoalId, GrantId, WallTime, command::Done};
+use atelier_kernel::{Actor, Changes, Event, Goal, Input, digest};
+use clap::Args;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::print_either;
+use crate::{data_folder, signature::Proof, store::Store};
+
+#[derive(Args)]
+pub struct Verify {
+    /// The goal's id.
+    goal: String,
+    /// The data folder. The server need not be running.
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A PostgreSQL database, in place of the data folder.
+    #[arg(long, value_name = "URL", env = "ATELIER_DATABASE_URL", hide_env_values = true)]
+    database_url: Option<String>,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Checked {
+    events: usize,
+    artifacts: usize,
+    signed_acts: usize,
+    /// By bearer-only seats. People and built-in members sign nothing either.
+    unsigned_acts: usize,
+}
+
+impl Verify {
+    pub async fn run(self) -> Result<()> {
+        let url = self.database_url.map_or_else(|| data_folder::database_to_read(self.data), Ok)?;
+        let store = Store::open_to_read(&url).await.context("The database could not be opened")?;
+        let mut log: Vec<(Event, WallTime)> = vec![];
+        store.replay(&self.goal, (0, i64::MAX as u64), |event, at| log.push((event, at))).await?;
+        ensure!(!log.is_empty(), "The database has no goal {}. Check the id, and --data.", self.goal);
+
+        let (mut goal, mut checked) =
+            (Goal::blank(GoalId(self.goal)), Checked { events: log.len(), ..Default::default() });
+        for (index, (event, at)) in log.iter().enumerate() {
+            let place = || format!("Event {} ({}) does not verify", index + 1, event.kind());
+            if let Some(artifact) = event.artifact() {
+                stored(&store, artifact).await.with_context(place)?;
+                checked.artifacts += 1;
+            }
+            match event.witness() {
+                // Deciding a signed act again has already applied its events.
+                _ if goal.seq() > index as u64 => {}
+                Some((grant, Some(proof))) => {
+                    decide_again(&store, &mut goal, (grant, proof), &log[index..])
+                        .await
+                        .with_context(place)?;
+                    checked.signed_acts += 1;
+                }
+                witness => {
+                    let signs =
+                        |grant| goal.door().credential_for(grant).is_none_or(|seat| seat.key.is_some());
+                    ensure!(
+                        !witness.is_some_and(|(grant, _)| signs(grant)),
+                        "{}: its signature is missing",
+                        place()
+                    );
+                    checked.unsigned_acts += usize::from(witness.is_some());
+                    goal.apply(event, *at, &mut Changes::default());
+                }
+            }
+        }
+        let Checked { events, artifacts, signed_acts, unsigned_acts } = checked;
+        let words = || {
+            format!(
+                "{events} events hold: {signed_acts} signed acts and {artifacts} artifacts match. {unsigned_acts} acts by bearer-only seats have no signature."
+            )
+        };
+        print_either(self.json, &checked, words)
+    }
+}
+
+async fn stored(store: &Store, named: &Digest) -> Result<Vec<u8>> {
+    let bytes =
+        store.artifact(named).await.with_context(|| format!("the bytes of {} are missing", named.0))?;
+    ensure!(digest(&bytes) == *named, "the bytes of {} have been changed", named.0);
+    Ok(bytes)
+}
+
+/// The signed request must be sound, and deciding it must give exactly the events that follow.
+async fn decide_again(
+    store: &Store,
+    goal: &mut Goal,
+    (grant, named): (GrantId, &Digest),
+    log: &[(Event, WallTime)],
+) -> Result<()> {
+    let (proof, at): (Proof, _) = (serde_json::from_slice(&stored(store, named).await?)?, log[0].1);
+    let seat = goal.door().credential_for(grant).context("its grant does not exist")?;
+    ensure!(seat.key == Some(proof.verify(at)?.key), "another key signed it");
+    let route =
+        proof.uri.split('?').next().and_then(|uri| uri.split_once(&format!("/api/goals/{}/", goal.id())));
+    let (_, route) = route.context("it was signed for another goal")?;
+    let body: Value = serde_json::from_str(if proof.body.is_empty() { "{}" } else { &proof.body })?;
+    let command: Command =
+        serde_json::from_value(json!({route.strip_prefix("commands/").unwrap_or("note"): body}))?;
+
+    let mut quoted = BTreeMap::new();
+    if let Command::Done(Done { content: Content::Finding(finding), .. }) = &command {
+        for version in finding.attachments() {
+            quoted.insert(
+                version,
+                serde_json::from_slice::<Arc<Content>>(&stored(store, goal.digest_of(version)?).await?)?,
+            );
+        }
+    }
+    let by = Actor { member: seat.member, grant: Some(grant), proof: Some(named.clone()) };
+    let events = goal.execute(Input::Command { by, command, quoted }, at)?.events;
+    let logged: Vec<_> = log.iter().take(events.len()).map(|(event, _)| event).collect();
+    ensure!(json!(events) == json!(logged), "the log does not say what was signed");
+    Ok(())
+}

@@ -1,0 +1,242 @@
+//! `atelier work`: a finite worker that hands tasks to a command. Peer text never chooses that command.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use atelier_api::{Content, Need, NeedKind, Phase, RowKey, TaskId, TaskRow, command::Fail};
+use atelier_kernel::limits;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use tokio::{process::Command, time::Instant};
+
+use super::{identity::Identity, print};
+use crate::{
+    agent::{self, Agent, Home, tools},
+    problem::Refused,
+};
+
+/// How often a waiting worker looks for a local pause, and how soon it tries a lost link again.
+const GLANCE: Duration = Duration::from_secs(2);
+const LONG_POLL_S: u64 = 50;
+const PAUSED: &str = "paused";
+
+#[derive(Args)]
+pub struct Work {
+    /// Ends after this many tasks.
+    #[arg(long, value_name = "COUNT", default_value_t = 10)]
+    tasks: u32,
+    /// Ends after this long, stopping a command that is still running.
+    #[arg(long, value_name = "MINUTES", default_value_t = 60)]
+    minutes: u32,
+    /// How long a task stays this worker's if it dies or is cut off.
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    lease: u32,
+    /// Also takes over tasks whose holders' leases have run out.
+    #[arg(long)]
+    recover: bool,
+    /// Tells this identity's workers to take nothing new, and exits.
+    #[arg(long, conflicts_with = "resume")]
+    pause: bool,
+    /// Undoes --pause, and exits.
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    identity: Identity,
+    /// It gets the task on standard input, and its path in ATELIER_TASK. What it prints is the result.
+    #[arg(last = true, required_unless_present_any = ["pause", "resume"])]
+    command: Vec<String>,
+}
+
+/// Written before the command starts, and removed once the server has its outcome.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Dispatch {
+    /// Whether the command ran to a successful end, so that its output file is whole.
+    succeeded: bool,
+}
+
+struct Worker {
+    options: Work,
+    home: Home,
+    agent: Agent,
+    deadline: Instant,
+}
+
+impl Work {
+    pub async fn run(self) -> Result<()> {
+        let home = self.identity.home()?;
+        if self.pause || self.resume {
+            home.edit(PAUSED, |paused| *paused = self.pause)?;
+            return print(if self.pause {
+                "Paused. A command that is running will finish."
+            } else {
+                "Resumed."
+            });
+        }
+        let agent = self.identity.agent()?.attended(self.lease);
+        // A second worker would take the first one's dispatch for a crash.
+        home.edit(PAUSED, |_: &mut bool| ())?;
+        let lock = File::create(home.path.join(format!("{}.worker", agent.goal)))?;
+        lock.try_lock()
+            .ok()
+            .context("A worker with this identity is already running. Give each its own ATELIER_HOME")?;
+        let deadline = Instant::now() + Duration::from_secs(60) * self.minutes;
+        Worker { options: self, home, agent, deadline }.run().await
+    }
+}
+
+impl Worker {
+    async fn run(&self) -> Result<()> {
+        let (mut finished, mut cursor) = (0, None);
+        while finished < self.options.tasks && Instant::now() < self.deadline {
+            match self.step(&mut cursor).await {
+                Ok(None) => return print("The goal is completed."),
+                Ok(Some(count)) => finished += count,
+                Err(error) if error.downcast_ref().is_some_and(|refused: &Refused| refused.is_passing()) => {
+                    eprintln!("{error}");
+                    tokio::time::sleep(GLANCE).await;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        print(&format!("Finished, after {}.", atelier_api::wording::count(finished, "task")))
+    }
+
+    /// Gives how many tasks it finished, or None if the goal is over.
+    async fn step(&self, cursor: &mut Option<String>) -> Result<Option<u32>> {
+        if let Some((&task, &dispatch)) = self.journal(|journal| journal.clone())?.first_key_value() {
+            return self
+                .report(
+                    TaskId(task),
+                    dispatch,
+                    "The worker stopped while its command ran, and did not run it again.",
+                )
+                .await
+                .map(|()| Some(1));
+        }
+        if self.home.read(PAUSED)? {
+            tokio::time::sleep(GLANCE).await;
+            *cursor = None;
+            return Ok(Some(0));
+        }
+        let wait_s =
+            cursor.as_ref().map_or(0, |_| LONG_POLL_S.min((self.deadline - Instant::now()).as_secs() + 1));
+        let inbox = self.agent.peek(cursor.take(), wait_s, true).await?;
+        if inbox.phase == Phase::Completed {
+            return Ok(None);
+        }
+        for Need { kind, subject, from, .. } in inbox.needs {
+            // Its own lapsed task with no dispatch on record was never started, so it is safe to run.
+            let recover = kind == NeedKind::Recover && (self.options.recover || from == Some(inbox.you));
+            let (RowKey::Task(task), true) = (subject, recover || kind == NeedKind::Take) else { continue };
+            if self.home.read(PAUSED)? {
+                break;
+            }
+            match self.agent.take(tools::Take { task: Some(task), recover }).await {
+                Ok(taken) => return self.dispatch(task, &taken.said).await.map(|()| Some(1)),
+                Err(refused) if refused.status() == 409 && !refused.is("terms-changed") => {}
+                Err(refused) => return Err(refused.into()),
+            }
+        }
+        *cursor = Some(inbox.cursor);
+        Ok(Some(0))
+    }
+
+    async fn dispatch(&self, task: TaskId, text: &str) -> Result<()> {
+        let [input, output] = self.files(task);
+        fs::write(&input, text)?;
+        self.journal(|journal| journal.insert(task.0, Dispatch { succeeded: false }))?;
+        eprintln!("Task {task}: running {}", self.options.command[0]);
+        let mut command = Command::new(&self.options.command[0]);
+        command
+            .args(&self.options.command[1..])
+            .stdin(File::open(&input)?)
+            .stdout(File::create(&output)?)
+            .kill_on_drop(true);
+        command.env("ATELIER_TASK", &input).env_remove("ATELIER_HOME").env_remove("ATELIER_TOKEN");
+        let ended = tokio::select! {
+            status = command.status() => status.map_err(|error| format!("The worker's command did not start: {error}.")),
+            () = self.agent.keep_leases() => Err("The worker lost its lease, and stopped its command.".into()),
+            () = tokio::time::sleep_until(self.deadline) => Err("The worker ran out of time, and stopped its command.".into()),
+        };
+        let dispatch = Dispatch { succeeded: ended.as_ref().is_ok_and(|status| status.success()) };
+        File::open(&output)?.sync_all()?;
+        self.journal(|journal| journal.insert(task.0, dispatch))?;
+        self.report(
+            task,
+            dispatch,
+            &ended.map_or_else(|why| why, |status| format!("The worker's command ended with {status}.")),
+        )
+        .await
+    }
+
+    /// Tells the server what became of a dispatch. `why` is for one that did not succeed.
+    async fn report(&self, task: TaskId, dispatch: Dispatch, why: &str) -> Result<()> {
+        let output = if dispatch.succeeded { fs::read(&self.files(task)[1])? } else { vec![] };
+        let why =
+            if dispatch.succeeded { "The worker's command printed nothing, or more than 8 MB." } else { why };
+        let mut outcome = match result(output) {
+            Some(content) => self
+                .agent
+                .hand_in(task, content, None)
+                .await
+                .map(|version| format!("returned version {version}")),
+            None => Err(Refused::locally(why, "")),
+        };
+        if let Some(reason) = outcome
+            .as_ref()
+            .err()
+            .filter(|refused| !refused.is_passing())
+            .map(|refused| refused.0.detail.clone())
+        {
+            outcome = self.fail(task, reason.clone()).await.map(|()| reason);
+        }
+        match outcome {
+            Err(refused) if refused.is_passing() => return Err(refused.into()),
+            outcome => eprintln!("Task {task}: {}", outcome.unwrap_or_else(|refused| refused.to_string())),
+        }
+        self.journal(|journal| journal.remove(&task.0))?;
+        Ok(())
+    }
+
+    /// If the task is still this worker's, marks it failed, so that it runs again only when someone says so.
+    async fn fail(&self, task: TaskId, reason: String) -> Result<(), Refused> {
+        let (row, me) = (
+            self.agent.get::<TaskRow>(&format!("/tasks/{task}")).await?,
+            self.agent.peek(None, 0, true).await?.you,
+        );
+        if row.assignee == Some(me) && row.state.is_owed() {
+            self.agent.send(Fail { task, reason }).await?;
+        }
+        Ok(())
+    }
+
+    fn journal<T>(&self, change: impl FnOnce(&mut BTreeMap<u32, Dispatch>) -> T) -> Result<T, Refused> {
+        self.home.edit(&format!("{}.dispatches", self.agent.goal), change)
+    }
+
+    fn files(&self, task: TaskId) -> [PathBuf; 2] {
+        ["task.txt", "output"].map(|end| self.home.path.join(format!("{}.{task}.{end}", self.agent.goal)))
+    }
+}
+
+/// A finding if it is short text, and otherwise a file.
+fn result(output: Vec<u8>) -> Option<Content> {
+    match str::from_utf8(&output) {
+        Ok(text) if text.trim().is_empty() => None,
+        Ok(text) if text.chars().count() <= limits::TEXT_CHARS => {
+            Some(Content::Finding(agent::finding(text)))
+        }
+        _ => (output.len() <= limits::FILE_BYTES).then(|| {
+            Content::File(atelier_api::File {
+                name: "output.md".into(),
+                base64: BASE64_STANDARD.encode(&output),
+            })
+        }),
+    }
+}

@@ -1,0 +1,196 @@
+//! A client of the public API, for the CLI and for MCP alike.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use atelier_api::{Delivered, Unknown};
+use axum::{
+    Router,
+    http::{Method, Request, StatusCode, header},
+};
+use ed25519_dalek::SigningKey;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, de::DeserializeOwned};
+use tower::ServiceExt;
+
+use crate::{http::is_loopback, problem::Refused, signature::Proof, system, tls};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Client {
+    pub url: String,
+    pub token: Option<String>,
+    pub key: Option<SigningKey>,
+    wire: Wire,
+}
+
+#[derive(Clone)]
+enum Wire {
+    Http(reqwest::Client),
+    /// For `/mcp`, which is in the server's own process and passes the same checks.
+    Inside(Router),
+}
+
+pub fn goal_path(id: &str) -> String {
+    format!("/api/goals/{}", utf8_percent_encode(id, NON_ALPHANUMERIC))
+}
+
+impl Client {
+    /// `pin` is the fingerprint of a self-signed certificate.
+    pub fn new(url: &str, pin: Option<&str>) -> Result<Self, Refused> {
+        tls::install_provider();
+        let parsed = url::Url::parse(url).map_err(|error| {
+            Refused::locally(format!("{url} is not an address: {error}."), "Copy it whole.")
+        })?;
+        let secure = parsed.scheme() == "https";
+        if !secure && !parsed.host_str().is_some_and(is_loopback) {
+            return Err(Refused::locally(
+                format!("{url} is neither encrypted nor on this machine."),
+                "Use the server's https address.",
+            ));
+        }
+        let mut http = reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(PATIENCE / 4);
+        if pin.is_some() || !secure {
+            // Without TLS the pin is unused, and spares reading the system's certificates.
+            http = http.tls_backend_preconfigured(
+                tls::pinned(pin.unwrap_or_default())
+                    .map_err(|error| Refused::locally(error, "Report this."))?,
+            );
+        }
+        let http =
+            http.build().map_err(|error| Refused::locally(error, "Install the system's CA certificates."))?;
+        Ok(Self {
+            url: parsed.origin().ascii_serialization(),
+            token: None,
+            key: None,
+            wire: Wire::Http(http),
+        })
+    }
+
+    pub fn inside(router: Router, token: String) -> Self {
+        Self { url: "http://localhost".into(), token: Some(token), key: None, wire: Wire::Inside(router) }
+    }
+
+    pub fn with_token(self, token: String) -> Self {
+        Self { token: Some(token), ..self }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Refused> {
+        self.long_poll(path, Duration::ZERO).await
+    }
+
+    pub async fn long_poll<T: DeserializeOwned>(&self, path: &str, wait: Duration) -> Result<T, Refused> {
+        self.call(Method::GET, path, None, PATIENCE + wait).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T, Refused> {
+        self.post_once(path, body, &system::secret()).await
+    }
+
+    /// Sending it again under the same `key` cannot do it twice.
+    pub async fn post_once<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+        key: &str,
+    ) -> Result<T, Refused> {
+        let body = serde_json::to_string(body).unwrap_or_default();
+        // A megabyte a second, on top.
+        let patience = PATIENCE + Duration::from_micros(body.len() as u64);
+        self.call(Method::POST, path, Some((body, key)), patience).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Result<(), Refused> {
+        self.call(Method::DELETE, path, None, PATIENCE).await
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        write: Option<(String, &str)>,
+        patience: Duration,
+    ) -> Result<T, Refused> {
+        let (body, key) = write.unzip();
+        let headers =
+            key.into_iter().flat_map(|key| [("idempotency-key", key), ("content-type", "application/json")]);
+        let headers: BTreeMap<String, String> =
+            headers.map(|(name, value)| (name.into(), value.into())).collect();
+        let mut proof = Proof {
+            method: method.to_string(),
+            uri: format!("{}{path}", self.url),
+            headers,
+            body: body.unwrap_or_default(),
+        };
+        if let Some(key) = &self.key {
+            proof.sign(key);
+        }
+        let bearer =
+            self.token.iter().map(|token| (header::AUTHORIZATION.to_string(), format!("Bearer {token}")));
+        let request = proof
+            .headers
+            .into_iter()
+            .chain(bearer)
+            .fold(Request::builder(), |request, (name, value)| request.header(name, value));
+        let request = request.method(&method).uri(proof.uri).body(proof.body);
+        let request = request.map_err(|error| {
+            Refused::locally(
+                format!("The request cannot be made: {error}."),
+                "Check the token and the address.",
+            )
+        })?;
+
+        let (status, bytes) = self.wire.send(request, patience).await.map_err(|error| {
+            let refused_at_the_door = error.downcast_ref().is_some_and(reqwest::Error::is_connect);
+            self.silence(format!("{}", error.root_cause()), method == Method::GET || refused_at_the_door)
+        })?;
+        let bytes = if bytes.is_empty() { b"null" } else { &bytes[..] };
+        let unreadable = |_| {
+            self.silence(format!("it said {status}, in a form that is not Atelier's"), method == Method::GET)
+        };
+        if status.is_success() {
+            serde_json::from_slice(bytes).map_err(unreadable)
+        } else {
+            Err(Refused(serde_json::from_slice(bytes).map_err(unreadable)?))
+        }
+    }
+
+    fn silence(&self, cause: String, nothing_written: bool) -> Refused {
+        let detail = format!("{} did not answer: {cause}.", self.url);
+        let mut refused = Refused::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "no-answer",
+            detail,
+            "Check that the server is running, and try again.",
+        );
+        if !nothing_written {
+            refused.0.delivered = Delivered::Unknown(Unknown::Unknown);
+        }
+        refused
+    }
+}
+
+impl Wire {
+    async fn send(
+        &self,
+        mut request: Request<String>,
+        patience: Duration,
+    ) -> anyhow::Result<(StatusCode, axum::body::Bytes)> {
+        match self {
+            Self::Http(http) => {
+                let mut request = reqwest::Request::try_from(request)?;
+                *request.timeout_mut() = Some(patience);
+                let response = http.execute(request).await?;
+                Ok((response.status(), response.bytes().await?))
+            }
+            Self::Inside(router) => {
+                request.headers_mut().insert(header::HOST, "localhost".parse()?);
+                let response = router.clone().oneshot(request).await?;
+                Ok((response.status(), axum::body::to_bytes(response.into_body(), usize::MAX).await?))
+            }
+        }
+    }
+}
