@@ -81,9 +81,9 @@ need_rust() {
 }
 
 need_node() {
-  local fetched="$CACHE/node-$FETCHED_NODE"
-  if ! { has npm && node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)"; }; then
-    has micromamba || missing "Node.js $OLDEST_NODE or newer" "conda install -c conda-forge nodejs    # or: brew install node, or see nodejs.org"
+  local fetched="$CACHE/node-$FETCHED_NODE" oldest=${1:-$OLDEST_NODE}
+  if ! { has npm && node -e "process.exit(parseInt(process.versions.node) < $oldest ? 1 : 0)"; }; then
+    has micromamba || missing "Node.js $oldest or newer" "conda install -c conda-forge nodejs    # or: brew install node, or see nodejs.org"
     conda_forge "Node.js $FETCHED_NODE" "$fetched" "nodejs=$FETCHED_NODE"
     PATH="$fetched/bin:$PATH"
   fi
@@ -209,6 +209,12 @@ test_network() {
   tests/clients/network.sh
 }
 
+test_conformance() {
+  need_node $FETCHED_NODE
+  need_binary
+  (cd end2end && npx playwright test --config conformance.config.ts)
+}
+
 # The archive and `cargo install --git`, each run from elsewhere once their checkout is gone.
 test_shipping() (
   need_rust
@@ -276,6 +282,7 @@ case "$command ${1:-}" in
   "test browser") test_browser "${@:2}" ;;
   "test clients") test_clients ;;
   "test network") test_network ;;
+  "test conformance") test_conformance ;;
   "test shipping") test_shipping ;;
   "build ") build ;;
   "install "*)

@@ -43,7 +43,7 @@ test("a correction can be followed from claim to adoption, and replayed", async 
   await press(page, "Hold");
   await expect(page.getByRole("button", { name: /Run again|Stop|Accept|Send|New task/ })).toHaveCount(0);
   await page.getByLabel("Replay position").fill("1");
-  await expect(region(page, "Who owes what")).toContainText("Nobody owes anything");
+  await expect(region(page, "Who owes what")).toContainText("No task is open");
   await press(page, "Next");
   await expect(page.locator(".replay label")).toHaveText("Analyst returned Round 1 analysis v1");
   await press(page, "Next");

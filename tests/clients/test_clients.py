@@ -1,6 +1,5 @@
 """Other people's clients against the real binary: the official MCP client, and an RFC 9421 signer."""
 
-import base64
 import datetime
 import hashlib
 import json
@@ -92,8 +91,7 @@ class Clients(unittest.IsolatedAsyncioTestCase):
 
     def signed(self, route, body, token=None, age_seconds=0):
         data = json.dumps(body).encode()
-        headers = {"Content-Digest": f"sha-256=:{base64.b64encode(hashlib.sha256(data).digest()).decode()}:"}
-        headers |= {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         request = requests.Request("POST", f"{self.url}/api/goals/{self.goal}/{route}", headers, data=data).prepare()
         HTTPMessageSigner(signature_algorithm=algorithms.ED25519, key_resolver=OneKey()).sign(
             request,
