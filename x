@@ -151,7 +151,7 @@ with_postgres() (
 
 build() {
   need_rust
-  [[ -x $BINARY ]] || say "Building. The first build takes about 8 minutes on two cores; later ones take seconds."
+  [[ -x $BINARY ]] || say "Building. The first build takes about 12 minutes on two cores; later ones take seconds."
   cargo build --release --locked
 }
 

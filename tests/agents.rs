@@ -204,6 +204,26 @@ async fn an_outside_agent_can_lead_a_campaign_and_another_can_plan_it() {
 }
 
 #[tokio::test]
+async fn an_outside_critic_gets_through_a_challenge_by_the_suggested_calls() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let goal = server.create(snar(2, 1_000.0)).await;
+    server.owner.act(&goal, "pause", json!({})).await.ok();
+    let critic = scratch.member(&goal, "sceptic", &["--role", "critic"]);
+    server.owner.act(&goal, "resume", json!({})).await.ok();
+    let version = critic.call(&["wait"])["next"]["arguments"]["version"].to_string();
+    let mut next = critic.call(&["read", &version])["next"]["arguments"].clone();
+    next["body"]["reason"] = json!("The means are right");
+    critic.call(&["act", next["verb"].as_str().unwrap(), "--body", &next["body"].to_string()]);
+    server
+        .owner
+        .until(&goal, |rows| {
+            rows.conclusion.as_ref().is_some_and(|conclusion| !conclusion.findings.is_empty())
+        })
+        .await;
+}
+
+#[tokio::test]
 async fn mcp_over_http_takes_a_bearer_only_grant_and_checks_the_origin() {
     let scratch = Scratch::new();
     let server = scratch.serve();
@@ -265,6 +285,12 @@ async fn a_commit_is_delivered_only_if_it_passes_every_check() {
         assert!(problem["detail"].as_str().unwrap().contains(why), "{problem}");
     }
     assert!(server.owner.rows(&goal).await.versions.is_empty());
+    let unchecked = json!({"finding": {"claim": "Fixed", "commit": {"id": good, "base": good, "files": []}}});
+    let as_an_act = json!({"task": 2, "content": unchecked}).to_string();
+    for words in [&["done", "--content", &unchecked.to_string()][..], &["act", "done", "--body", &as_an_act]]
+    {
+        assert_eq!(agent.refused(words)["detail"], "A commit must be checked before it is delivered.");
+    }
     agent.call(&["done", "Fixed", "--repository", "repo", "--commit", &good, "--base", "base"]);
     let read = scratch.prints(&["goal", "read", goal.rsplit('/').next().unwrap(), "1"]);
     assert!(

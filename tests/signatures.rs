@@ -117,12 +117,17 @@ async fn verify_works_offline_and_notices_any_change() {
             "have been changed",
         ),
         ("DELETE FROM artifacts WHERE CAST(bytes AS TEXT) LIKE '{\"finding%'", "are missing"),
+        (
+            r#"UPDATE events SET body = replace(body, '"by":1,"text"', '"by":2,"text"')"#,
+            "signature is missing",
+        ),
     ];
     for (sql, complaint) in tampering {
         let scratch = Scratch::new();
         let server = scratch.serve();
         let goal = server.question().await;
         let (agent, id) = (server.owner.signer(&goal, "agent").await, goal.rsplit('/').next().unwrap());
+        server.owner.note(&goal, "The owner's own").await;
         agent.act("note", json!({"text": "Pay 10"})).await.unwrap();
         let task = server.owner.act(&goal, "ask", json!({"title": "Work"})).await.ok()["id"].clone();
         agent.act("done", json!({"task": task, "content": {"finding": {"claim": "A"}}})).await.unwrap();

@@ -79,6 +79,11 @@ impl Refused {
         self.status().is_server_error()
     }
 
+    /// Whether it could succeed once the owner resumes this member, or its operator agrees to new terms.
+    pub fn awaits_a_person(&self) -> bool {
+        self.is("member-paused") || self.is("terms-changed")
+    }
+
     pub fn kept_in_the_outbox(mut self) -> Self {
         self.0.delivered = Delivered::Unknown(Unknown::Unknown);
         self.0.remedy =

@@ -5,6 +5,14 @@ use atelier_api::{
     Validity, wording,
 };
 
+const PLAN: &str =
+    r#"{"plan": {"method": TEXT, "proposals": [{"conditions": {NAME: VALUE}, "detector": "A" or "B"}]}}"#;
+const ANALYSIS: &str = concat!(
+    r#"{"analysis": {"through": NEWEST READINGS' VERSION, "readings": COUNT, "#,
+    r#""corrections": [{"detector": "A" or "B", "gain": NUMBER, "readings": COUNT}], "#,
+    r#""ranking": [{"conditions": {NAME: VALUE}, "value": MEAN, "readings": [ID]}]}}"#
+);
+
 const RETURNED_SHOWN: usize = 6;
 
 #[derive(Default)]
@@ -101,11 +109,16 @@ pub fn task(task: &TaskRow, versions: &[Document], rows: &Replica) -> String {
             .into_iter()
             .chain(scope.iter().map(|path| format!("A commit may change {path}")))
             .collect(),
-        Brief::Plan { experiments } => vec![format!(
-            "Return a plan of {}, within version 1, the search space.",
-            wording::count(*experiments, "experiment")
-        )],
-        Brief::Analyse { .. } => vec!["Return an analysis of every reading so far.".into()],
+        Brief::Plan { experiments } => vec![
+            format!(
+                "Return a plan of {}, within version 1, the search space.",
+                wording::count(*experiments, "experiment")
+            ),
+            format!("Its `content` is {PLAN}"),
+        ],
+        Brief::Analyse { .. } => {
+            vec!["Return an analysis of every reading so far.".into(), format!("Its `content` is {ANALYSIS}")]
+        }
         _ => vec![],
     };
     text.section(

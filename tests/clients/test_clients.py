@@ -73,8 +73,7 @@ class Clients(unittest.IsolatedAsyncioTestCase):
         status = self.atelier("goal", "status", self.goal)
         self.assertEqual([(v["author"], v["review"]["by"]) for v in status["versions"]], [(3, 2), (2, 3)])
 
-        undo = [ATELIER, "connect", "codex", "--goal", self.goal, "--name", "second", "--undo"]
-        subprocess.run(undo, env=self.env, check=True, capture_output=True)
+        self.atelier("connect", "codex", "--goal", self.goal, "--name", "second", "--undo")
         self.assertFalse(Path(codex["home"]).exists())
         self.assertEqual(self.atelier("goal", "status", self.goal)["members"][2]["presence"], "left")
 

@@ -221,7 +221,7 @@ impl SeatRow {
         let grant = match () {
             () if self.revoked => "Revoked".into(),
             () if now < self.expires => format!(
-                "May {} for {}{}",
+                "May {}. Ends in {}{}",
                 Permission::list(&self.may),
                 span(now, self.expires),
                 renewal.unwrap_or_default()
@@ -241,6 +241,8 @@ pub struct Inbox {
     /// Whether anything here is newer than `after`.
     pub news: bool,
     pub phase: Phase,
+    /// Why you cannot act, if the goal has ended, you are paused or the terms have changed.
+    pub notice: Option<String>,
     pub you: MemberId,
     /// Each member's name, by id from 1.
     pub names: Vec<String>,

@@ -188,7 +188,7 @@ impl Authority {
             Self::Simulated => "Simulated",
             Self::Algorithmic => "Algorithmic",
             Self::HumanSupplied => "Human-supplied",
-            Self::Unverified => "Unverified",
+            Self::Unverified => "Agent's own word",
         }
     }
 }

@@ -17,7 +17,7 @@ const LABS: [(&str, &str, &str); 3] = [
         "The built-in team searches a CSV of conditions and results, one row at a time.",
     ),
     ("snar", "The built-in reaction", "The built-in team optimises a simulated SNAr coupling."),
-    ("none", "No lab", "A question for people: they return findings, review them, and you adopt."),
+    ("none", "No lab", "A question for people and agents: they return findings, review them, and you adopt."),
 ];
 
 #[component]

@@ -198,6 +198,13 @@ impl Goal {
         (goal, commit)
     }
 
+    /// Whether an event is the word of a member whose every seat signs.
+    pub fn must_be_signed(&self, event: &Event) -> bool {
+        let speaker = if let Event::Team(event) = event { event.speaker() } else { None };
+        let mut seats = self.access.seats.iter().filter(|seat| Some(seat.member) == speaker).peekable();
+        seats.peek().is_some() && seats.all(|seat| seat.key.is_some())
+    }
+
     /// Decides and applies. A refusal changes nothing. If the commit cannot be stored, drop the goal.
     pub fn execute(&mut self, input: Input, now: WallTime) -> Result<Commit, Refusal> {
         let decision = match input {
@@ -254,7 +261,7 @@ impl Goal {
             Command::Revoke(body) => access::revoke(self, by, body),
             Command::Answer(body) => access::answer(self, by, body, now),
             Command::Done(body) => team::done(self, hand, body, quoted),
-            Command::Fail(body) => team::fail(&self.team, by, body),
+            Command::Fail(body) => team::fail(&self.team, hand, body),
             Command::Cancel(body) => team::cancel(self, by, body),
             Command::Attach(body) => team::attach(&self.team, hand, body),
             Command::OrderChecks(body) => plan::order_checks(self, by, body),

@@ -215,9 +215,8 @@ impl Agent {
         WallTime(system::now().0 + 1_000 * u64::from(self.lease_seconds) / 3)
     }
 
-    /// Renews the leases that are due. Gives the tasks whose leases turned out to be lost.
-    pub async fn renew_leases(&self) -> Result<Vec<TaskId>, Refused> {
-        let mut lost = vec![];
+    /// Renews the leases that are due.
+    async fn renew_leases(&self) -> Result<(), Refused> {
         for (task, held) in self.remember(|memory| memory.leases.clone())? {
             if held.renew_at.is_none_or(|at| system::now() < at) {
                 continue;
@@ -231,25 +230,37 @@ impl Agent {
                 match self.client().await?.post::<Receipt>(&self.path("/commands/take"), &renewal).await {
                     Ok(_) => Some(self.renewal_time()),
                     Err(refused) if refused.is_passing() => return Err(refused),
+                    Err(refused) if refused.awaits_a_person() => continue,
                     Err(_) => None,
                 };
-            lost.extend(renew_at.is_none().then_some(TaskId(task)));
             let same = |now: &&mut HeldLease| now.number == held.number;
             self.remember(|memory| {
                 memory.leases.get_mut(&task).filter(same).map(|now| now.renew_at = renew_at)
             })?;
         }
-        Ok(lost)
+        Ok(())
     }
 
-    /// Renews leases until one is lost, or the agent is shut out.
-    pub async fn keep_leases(&self) {
+    /// Renews leases until the one on `watched` is lost, or the agent is shut out.
+    pub async fn keep_leases(&self, watched: Option<TaskId>) {
+        let is_lost = |memory: &mut Memory| {
+            watched.is_some_and(|task| memory.leases.get(&task.0).is_none_or(|held| held.renew_at.is_none()))
+        };
         loop {
             tokio::time::sleep(Duration::from_secs(self.lease_seconds.into()) / 8).await;
-            if self.renew_leases().await.map_or_else(|refused| !refused.is_passing(), |lost| !lost.is_empty())
-            {
+            let renewed = self.renew_leases().await;
+            if renewed.and_then(|()| self.remember(is_lost)).unwrap_or_else(|refused| !refused.is_passing()) {
                 return;
             }
         }
+    }
+
+    /// Whether this seat took the task, and has not yet said what became of it.
+    pub fn took(&self, task: TaskId) -> Result<bool, Refused> {
+        self.remember(|memory| memory.leases.contains_key(&task.0))
+    }
+
+    pub fn let_go(&self, task: TaskId) -> Result<(), Refused> {
+        self.remember(|memory| memory.leases.remove(&task.0)).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! A verb's result, and the call that it suggests next.
 
-use atelier_api::{Command, Inbox, Need, NeedKind, Phase, RowKey, TaskId, VersionRow};
+use atelier_api::{Command, Inbox, Need, NeedKind, Phase, RowKey, TaskId, VersionId, VersionRow};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -58,7 +58,7 @@ impl Next {
         next(
             "done",
             json!({"task": task}),
-            "Do the work, then return it in `text`, with the claim on the first line.",
+            "Do the work, then return a finding in `text`, with the claim on the first line, or a plan or analysis in `content`.",
         )
     }
 
@@ -99,9 +99,19 @@ impl Next {
         })
     }
 
+    /// For a Critic that has read the version that it is to challenge.
+    pub(super) fn challenging(inbox: &Inbox, version: VersionId) -> Option<Self> {
+        let need = inbox.needs.iter().find(|need| need.subject == RowKey::Version(version))?;
+        let pass = need.choices.iter().find(|action| matches!(action.command, Command::Pass(_)))?;
+        let why = "If it holds, say what you checked in `reason`. If not, `object`. For more readings first, use the verb \
+            `order-checks`, with the same `task` and `samples` such as [{\"conditions\": null, \"detector\": \"A\"}] for a standard.";
+        Some(next("act", json!({"verb": "pass", "body": pass.command.body()}), why))
+    }
+
     fn for_needs(inbox: &Inbox) -> Self {
-        if inbox.phase == Phase::Completed {
-            return Self { tool: None, arguments: json!({}), why: "The goal is completed.".into() };
+        if let Some(notice) = &inbox.notice {
+            let tool = (inbox.phase != Phase::Completed).then_some("wait");
+            return Self { tool, arguments: json!({}), why: notice.clone() };
         }
         let urgency = [
             NeedKind::Finish,
@@ -133,7 +143,10 @@ impl Next {
                     "You lead. Ask for work with a `title`, or finish with `act`: verb `complete`, and a `summary` in the body.",
                 ),
             },
-            None => next("wait", json!({}), "Nothing waits for you."),
+            None if inbox.needs.is_empty() => next("wait", json!({}), "Nothing waits for you."),
+            None => {
+                next("wait", json!({}), "Deal with the open items through `act`, or leave them to the owner.")
+            }
         }
     }
 }

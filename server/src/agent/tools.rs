@@ -71,7 +71,7 @@ tools! {
         pub scope: Vec<String>,
     }
 
-    /// Takes a task, and shows it. Its lease is renewed for you.
+    /// Takes a task, and shows it. You hold it under a lease, which your later calls renew.
     take("task") => Take {
         /// The default is the first that waits for you.
         pub task: Option<TaskId>,

@@ -1,6 +1,6 @@
 //! What each verb does.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use atelier_api::{
     Brief, Command, Content, Document, Finding, Inbox, MemberId, NeedKind, Replica, RowKey, TaskId, TaskRow,
@@ -21,9 +21,11 @@ impl Agent {
     /// Looks without consuming anything.
     pub async fn peek(&self, after: Option<String>, wait_s: u64, direct: bool) -> Result<Inbox, Refused> {
         let after = after.map(|cursor| format!("&after={}", utf8_percent_encode(&cursor, NON_ALPHANUMERIC)));
-        let path = self.path(&format!("/inbox?wait={wait_s}&direct={direct}{}", after.unwrap_or_default()));
+        let (after, started) = (after.unwrap_or_default(), Instant::now());
         loop {
-            match self.client().await?.long_poll(&path, Duration::from_secs(wait_s.min(3_600))).await {
+            let left_s = wait_s.saturating_sub(started.elapsed().as_secs());
+            let path = self.path(&format!("/inbox?wait={left_s}&direct={direct}{after}"));
+            match self.client().await?.long_poll(&path, Duration::from_secs(left_s.min(3_600))).await {
                 // The grant ran out during the wait, and the next client renews it or is refused.
                 Err(refused) if refused.is("grant-expired") && self.can_renew()? => {}
                 outcome => return outcome,
@@ -136,6 +138,13 @@ impl Agent {
 
     pub(super) async fn done(&self, done: tools::Done) -> Done {
         let tools::Done { text, task, sources, commit, base, repository, content, applies } = done;
+        if let Some(content) = &content {
+            names_no_commit(content)?;
+            if !text.is_empty() || !sources.is_empty() || commit.is_some() {
+                let detail = "`content` takes the place of `text`, `sources` and `commit`.";
+                return Err(Refused::locally(detail, "Send one or the other."));
+            }
+        }
         let held: Vec<TaskId> =
             self.remember(|memory| memory.leases.keys().copied().map(TaskId).collect())?;
         let task = match (task, held.as_slice()) {
@@ -155,6 +164,12 @@ impl Agent {
                 };
                 self.home.as_ref().ok_or_else(remote)?;
                 Some(git::check(repository.as_deref().unwrap_or("."), &commit, base.as_deref(), &scope)?)
+            }
+            None if base.is_some() || repository.is_some() => {
+                return Err(Refused::locally(
+                    "`base` and `repository` belong to a commit.",
+                    "Name it in `commit`.",
+                ));
             }
             None => None,
         };
@@ -203,8 +218,13 @@ impl Agent {
             if is_file { None } else { self.get(&format!("/versions/{version}/content")).await? };
         self.remember(|memory| memory.last_read = Some(version))?;
         let facts = json!({"version": version, "digest": document.version.digest, "standing": document.version.standing, "content": content});
-        let reply = self.reply(text::version(&document, &rows), facts).await?;
-        Ok(Reply { next: Next::after_reading(&document.version).unwrap_or(reply.next), ..reply })
+        let inbox = self.peek(self.cursor()?, 0, false).await?;
+        let next = Next::challenging(&inbox, version).or_else(|| Next::after_reading(&document.version));
+        Ok(Reply {
+            said: text::version(&document, &rows),
+            facts,
+            next: next.unwrap_or_else(|| Next::after_acting(&inbox)),
+        })
     }
 
     /// The task, with what it rests on and, if it was sent back, why.
@@ -295,12 +315,25 @@ impl Agent {
                 "Ask them to run `atelier agree`.",
             ));
         }
+        if let Command::Done(done) = &command {
+            names_no_commit(&done.content)?;
+        }
         let receipt = self.send(command).await?;
         self.reply(
             ["Done.".into()].into_iter().chain(receipt.effects).collect::<Vec<_>>().join(" "),
             json!({"id": receipt.id}),
         )
         .await
+    }
+}
+
+fn names_no_commit(content: &Content) -> Result<(), Refused> {
+    match content {
+        Content::Finding(Finding { commit: Some(_), .. }) => Err(Refused::locally(
+            "A commit must be checked before it is delivered.",
+            "Call `done` with `commit` and `base`.",
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -5,14 +5,17 @@
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use atelier_api::{Invitation, Invite, command::Leave};
+use atelier_api::{
+    Invitation, Invite, Presence, Receipt, Replica,
+    command::{HandOver, Leave, SetPresence},
+};
 use clap::{Args, ValueEnum};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::{Connection, identity, print, print_either};
+use super::{Connection, identity, print_either};
 use crate::{
-    agent::{Agent, Home},
+    agent::{Agent, Home, Membership},
     client::goal_path,
 };
 
@@ -54,20 +57,37 @@ impl Connect {
             Home::named(&utf8_percent_encode(&folder, const { &NON_ALPHANUMERIC.remove(b'-') }).to_string())?;
         if self.undo {
             ensure!(home.path.exists(), "{} was not connected to that goal from here.", self.name);
-            match async { Agent::at_home(home.clone(), None)?.send(Leave {}).await }.await {
-                Err(refused) if refused.is_passing() => return Err(refused.into()),
-                // Any other refusal means that it is out already.
-                _ => fs::remove_dir_all(&home.path)?,
+            if let Ok(Membership { granted, .. }) = home.membership(None) {
+                let left = Agent::at_home(home.clone(), None)?.send(Leave {}).await;
+                // With its grant gone it cannot leave by itself, so the owner shows it out.
+                if left.is_err_and(|refused| !refused.is("no-longer-a-member")) {
+                    let kick = SetPresence { member: granted.member, presence: Presence::Kicked };
+                    let path = format!("{}/commands/set-presence", goal_path(&self.goal));
+                    self.connection.open()?.post::<Receipt>(&path, &kick).await?;
+                }
             }
-            return print(&format!(
-                "{} has left the goal, and {} is removed.",
-                self.name,
-                home.path.display()
-            ));
+            fs::remove_dir_all(&home.path)?;
+            let words =
+                || format!("{} has left the goal, and {} is removed.", self.name, home.path.display());
+            return print_either(self.json, &json!({ "removed": home.path }), words);
         }
         let is_in = async { Agent::at_home(home.clone(), None)?.peek(None, 0, false).await };
-        if is_in.await.is_err() {
-            let invite = Invite { name: self.name.clone(), leads: self.leads, ..Default::default() };
+        if let Ok(inbox) = is_in.await {
+            if self.leads {
+                let path = format!("{}/commands/hand-over", goal_path(&self.goal));
+                let connection = self.connection.open()?;
+                let rows: Replica = connection.get(&goal_path(&self.goal)).await?;
+                if rows.goal.lead != inbox.you {
+                    connection.post::<Receipt>(&path, &HandOver { to: inbox.you }).await?;
+                }
+            }
+        } else {
+            let invite = Invite {
+                name: self.name.clone(),
+                leads: self.leads,
+                seat: home.membership(None).is_ok(),
+                ..Default::default()
+            };
             let invitation: Invitation = self
                 .connection
                 .open()?

@@ -3,9 +3,12 @@
 use std::{io::IsTerminal, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use atelier_api::{GoalId, Granted, Joining, Knock, Offer, Permission, Receipt, command::Agree, wording};
+use atelier_api::{
+    Digest, GoalId, Granted, Joining, Knock, Offer, Permission, Receipt, command::Agree, wording,
+};
 use atelier_kernel::{digest, terms_digest};
 use clap::Args;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
@@ -105,6 +108,23 @@ pub async fn join(
     let (mut client, path) = (Client::new(url.as_str(), pin.as_deref())?, goal_path(&goal.0));
     let key = client.key.insert(home.key()?).clone();
 
+    let unanswered = format!("{goal}.joining");
+    let enter = async |Attempt { token, terms }| {
+        let joining = Joining { invitation: invitation.clone(), terms, token: digest(token.as_bytes()) };
+        let granted: Granted = client.post(&format!("{path}/join"), &joining).await?;
+        let (goal, url, pin) = (goal.clone(), client.url.clone(), pin.clone());
+        let membership = Membership { goal, url, pin, token, granted, joined: system::now() };
+        home.save(&membership)?;
+        home.edit(&unanswered, Option::<Attempt>::take)?;
+        Ok::<_, Refused>(membership)
+    };
+    if let Some(attempt) = home.read(&unanswered)? {
+        match enter(attempt).await {
+            Err(refused) if !refused.is_passing() => {}
+            outcome => return Ok(outcome?),
+        }
+    }
+
     let ask =
         async || client.post::<Offer>(&format!("{path}/offer"), &json!({"invitation": invitation})).await;
     if invitation.is_none() {
@@ -124,20 +144,16 @@ pub async fn join(
     };
     agrees(&offer)?;
 
-    let token = home.token(&goal, &system::secret())?;
-    let joining = Joining {
-        invitation: invitation.clone(),
-        terms: terms_digest(&offer.terms),
-        token: digest(token.as_bytes()),
-    };
-    let enter = async || client.post::<Granted>(&format!("{path}/join"), &joining).await;
-    let granted = match enter().await {
-        Err(refused) if refused.is_passing() => enter().await?,
-        granted => granted?,
-    };
-    let membership = Membership { goal, url: client.url, pin, token, granted, joined: system::now() };
-    home.save(&membership)?;
-    Ok(membership)
+    let attempt = Attempt { token: home.token(&goal, &system::secret())?, terms: terms_digest(&offer.terms) };
+    home.edit(&unanswered, |kept| *kept = Some(attempt.clone()))?;
+    Ok(enter(attempt).await?)
+}
+
+/// Kept until it is answered, since a join whose answer is lost has still used up its invitation.
+#[derive(Clone, Serialize, Deserialize)]
+struct Attempt {
+    token: String,
+    terms: Digest,
 }
 
 #[derive(Args)]

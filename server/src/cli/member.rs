@@ -22,11 +22,14 @@ use crate::{
 const HOOK_PATIENCE: Duration = Duration::from_millis(1_500);
 
 pub async fn call(
-    Call { verb, common: AsMember { json, line, identity }, body, .. }: Call<Verbs>,
+    Call { verb, common: AsMember { json, line, identity }, mut body, .. }: Call<Verbs>,
 ) -> Result<()> {
     if line && verb == "inbox" {
         let line = tokio::time::timeout(HOOK_PATIENCE, hook_line(&identity)).await;
         return line.ok().flatten().map_or(Ok(()), |line| print(&line));
+    }
+    if let Some(text) = body.get_mut("text").filter(|text| *text == "-") {
+        *text = std::io::read_to_string(std::io::stdin())?.into();
     }
     let reply = async { anyhow::Ok(identity.agent()?.call(&verb, body.into()).await?) }.await;
     if let (true, Some(refused)) =
@@ -61,7 +64,7 @@ fn words(Reply { said, facts, next }: &Reply) -> String {
     let needs = each("needs").map(|need| {
         let about =
             need["about"].as_object().into_iter().flatten().map(|(kind, id)| format!("{kind} {id}: "));
-        format!("  {}{}. {}", about.collect::<String>(), text(&need["reason"]), text(&need["detail"]))
+        format!("  {}{}\n    {}", about.collect::<String>(), text(&need["reason"]), text(&need["detail"]))
     });
     let notes = each("notes")
         .map(|note| format!("  note {} from {}: {}", note["id"], text(&note["from"]), text(&note["text"])));
@@ -91,7 +94,7 @@ impl Mcp {
         let keeper = agent.clone();
         tokio::spawn(async move {
             loop {
-                keeper.keep_leases().await;
+                keeper.keep_leases(None).await;
             }
         });
         Tools(Ok(agent)).serve(rmcp::transport::stdio()).await?.waiting().await?;

@@ -64,7 +64,7 @@ impl Verify {
                     let signs =
                         |grant| goal.door().credential_for(grant).is_none_or(|seat| seat.key.is_some());
                     ensure!(
-                        !witness.is_some_and(|(grant, _)| signs(grant)),
+                        !witness.is_some_and(|(grant, _)| signs(grant)) && !goal.must_be_signed(event),
                         "{}: its signature is missing",
                         place()
                     );

@@ -7,13 +7,17 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use atelier_api::{Content, Need, NeedKind, Phase, RowKey, TaskId, TaskRow, command::Fail};
 use atelier_kernel::limits;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::Args;
 use serde::{Deserialize, Serialize};
-use tokio::{process::Command, time::Instant};
+use tokio::{
+    process::Command,
+    signal::unix::{SignalKind, signal},
+    time::Instant,
+};
 
 use super::{identity::Identity, print};
 use crate::{
@@ -79,26 +83,36 @@ impl Work {
             });
         }
         let agent = self.identity.agent()?.attended(self.lease);
+        if home.edit(PAUSED, |paused: &mut bool| *paused)? {
+            eprintln!("This worker is paused until `atelier work --resume`.");
+        }
         // A second worker would take the first one's dispatch for a crash.
-        home.edit(PAUSED, |_: &mut bool| ())?;
         let lock = File::create(home.path.join(format!("{}.worker", agent.goal)))?;
         lock.try_lock()
             .ok()
             .context("A worker with this identity is already running. Give each its own ATELIER_HOME")?;
         let deadline = Instant::now() + Duration::from_secs(60) * self.minutes;
-        Worker { options: self, home, agent, deadline }.run().await
+        let (worker, mut terminate) =
+            (Worker { options: self, home, agent, deadline }, signal(SignalKind::terminate())?);
+        // Dropping the worker ends its command, and its next start reports that to the server.
+        tokio::select! {
+            outcome = worker.run() => outcome,
+            _ = terminate.recv() => bail!("The worker was told to stop, and has ended its command."),
+        }
     }
 }
 
 impl Worker {
     async fn run(&self) -> Result<()> {
-        let (mut finished, mut cursor) = (0, None);
+        let (mut finished, mut cursor, mut last_said) = (0, None, String::new());
         while finished < self.options.tasks && Instant::now() < self.deadline {
             match self.step(&mut cursor).await {
-                Ok(None) => return print("The goal is completed."),
+                Ok(None) => return print("The goal has ended."),
                 Ok(Some(count)) => finished += count,
-                Err(error) if error.downcast_ref().is_some_and(|refused: &Refused| refused.is_passing()) => {
-                    eprintln!("{error}");
+                Err(error) if error.downcast_ref().is_some_and(may_pass) => {
+                    if std::mem::replace(&mut last_said, error.to_string()) != last_said {
+                        eprintln!("{error}");
+                    }
                     tokio::time::sleep(GLANCE).await;
                 }
                 Err(error) => return Err(error),
@@ -130,16 +144,19 @@ impl Worker {
         if inbox.phase == Phase::Completed {
             return Ok(None);
         }
-        for Need { kind, subject, from, .. } in inbox.needs {
+        for Need { kind, subject, .. } in inbox.needs {
+            let RowKey::Task(task) = subject else { continue };
             // Its own lapsed task with no dispatch on record was never started, so it is safe to run.
-            let recover = kind == NeedKind::Recover && (self.options.recover || from == Some(inbox.you));
-            let (RowKey::Task(task), true) = (subject, recover || kind == NeedKind::Take) else { continue };
+            let recover = kind == NeedKind::Recover && (self.options.recover || self.agent.took(task)?);
+            if !recover && kind != NeedKind::Take {
+                continue;
+            }
             if self.home.read(PAUSED)? {
                 break;
             }
             match self.agent.take(tools::Take { task: Some(task), recover }).await {
                 Ok(taken) => return self.dispatch(task, &taken.said).await.map(|()| Some(1)),
-                Err(refused) if refused.status() == 409 && !refused.is("terms-changed") => {}
+                Err(refused) if is_overtaken(&refused) => {}
                 Err(refused) => return Err(refused.into()),
             }
         }
@@ -148,7 +165,9 @@ impl Worker {
     }
 
     async fn dispatch(&self, task: TaskId, text: &str) -> Result<()> {
-        let [input, output] = self.files(task);
+        // Away from the identity's folder, so that the command is not shown the way to its key.
+        let desk = tempfile::tempdir()?;
+        let (input, output) = (desk.path().join("task.txt"), self.output(task));
         fs::write(&input, text)?;
         self.journal(|journal| journal.insert(task.0, Dispatch { succeeded: false }))?;
         eprintln!("Task {task}: running {}", self.options.command[0]);
@@ -158,10 +177,14 @@ impl Worker {
             .stdin(File::open(&input)?)
             .stdout(File::create(&output)?)
             .kill_on_drop(true);
-        command.env("ATELIER_TASK", &input).env_remove("ATELIER_HOME").env_remove("ATELIER_TOKEN");
+        command.env("ATELIER_TASK", &input).env("ATELIER_HOME", desk.path()).env_remove("ATELIER_TOKEN");
+        let mut started = true;
         let ended = tokio::select! {
-            status = command.status() => status.map_err(|error| format!("The worker's command did not start: {error}.")),
-            () = self.agent.keep_leases() => Err("The worker lost its lease, and stopped its command.".into()),
+            status = command.status() => status.map_err(|error| {
+                started = false;
+                format!("The worker's command did not start: {error}.")
+            }),
+            () = self.agent.keep_leases(Some(task)) => Err("The worker lost its lease, and stopped its command.".into()),
             () = tokio::time::sleep_until(self.deadline) => Err("The worker ran out of time, and stopped its command.".into()),
         };
         let dispatch = Dispatch { succeeded: ended.as_ref().is_ok_and(|status| status.success()) };
@@ -172,14 +195,23 @@ impl Worker {
             dispatch,
             &ended.map_or_else(|why| why, |status| format!("The worker's command ended with {status}.")),
         )
-        .await
+        .await?;
+        ensure!(
+            started,
+            "{} cannot be run, so the worker takes nothing more. Check the command.",
+            self.options.command[0]
+        );
+        Ok(())
     }
 
     /// Tells the server what became of a dispatch. `why` is for one that did not succeed.
     async fn report(&self, task: TaskId, dispatch: Dispatch, why: &str) -> Result<()> {
-        let output = if dispatch.succeeded { fs::read(&self.files(task)[1])? } else { vec![] };
-        let why =
-            if dispatch.succeeded { "The worker's command printed nothing, or more than 8 MB." } else { why };
+        let output = if dispatch.succeeded { fs::read(self.output(task))? } else { vec![] };
+        let why = match (dispatch.succeeded, output.trim_ascii().is_empty()) {
+            (false, _) => why,
+            (true, true) => "The worker's command printed nothing.",
+            (true, false) => "The worker's command printed more than 8 MB.",
+        };
         let mut outcome = match result(output) {
             Some(content) => self
                 .agent
@@ -191,15 +223,17 @@ impl Worker {
         if let Some(reason) = outcome
             .as_ref()
             .err()
-            .filter(|refused| !refused.is_passing())
+            .filter(|refused| !may_pass(refused))
             .map(|refused| refused.0.detail.clone())
         {
             outcome = self.fail(task, reason.clone()).await.map(|()| reason);
         }
         match outcome {
-            Err(refused) if refused.is_passing() => return Err(refused.into()),
+            // The record stays until the server has an outcome, or the task would look as if it never ran.
+            Err(refused) if !is_overtaken(&refused) => return Err(refused.into()),
             outcome => eprintln!("Task {task}: {}", outcome.unwrap_or_else(|refused| refused.to_string())),
         }
+        self.agent.let_go(task)?;
         self.journal(|journal| journal.remove(&task.0))?;
         Ok(())
     }
@@ -220,9 +254,18 @@ impl Worker {
         self.home.edit(&format!("{}.dispatches", self.agent.goal), change)
     }
 
-    fn files(&self, task: TaskId) -> [PathBuf; 2] {
-        ["task.txt", "output"].map(|end| self.home.path.join(format!("{}.{task}.{end}", self.agent.goal)))
+    fn output(&self, task: TaskId) -> PathBuf {
+        self.home.path.join(format!("{}.{task}.output", self.agent.goal))
     }
+}
+
+fn may_pass(refused: &Refused) -> bool {
+    refused.is_passing() || refused.awaits_a_person()
+}
+
+/// Whether the task or the goal has moved on without this worker.
+fn is_overtaken(refused: &Refused) -> bool {
+    refused.status() == 409 && !refused.awaits_a_person()
 }
 
 /// A finding if it is short text, and otherwise a file.

@@ -235,6 +235,7 @@ pub fn remedy_for(message: &str) -> Option<String> {
     }
     message.starts_with("unknown ").then(|| match wording::nearest(named, quoted) {
         Some(near) => format!("Did you mean `{near}`?"),
+        None if message.starts_with("unknown variant") => "Use one of those.".into(),
         None => "Use one of those, or check that it is under the right heading.".into(),
     })
 }

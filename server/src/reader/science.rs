@@ -20,7 +20,9 @@ fn settings(conditions: &Conditions, lab: &LabRow) -> String {
 pub(super) fn space(space: &Space, layout: &mut Layout) {
     let rows = space.parameters.iter().map(|parameter| {
         let values = match &parameter.domain {
-            Domain::Range { min, max, .. } => format!("{min} to {max}"),
+            Domain::Range { min, max, decimals } => {
+                format!("{min} to {max}, in steps of {}", 1.0 / 10f64.powi((*decimals).into()))
+            }
             Domain::Levels(levels) => {
                 let more =
                     levels.len().checked_sub(LEVELS_SHOWN + 1).map(|more| format!("and {} more", more + 1));

@@ -28,7 +28,7 @@ pub fn story(room: Room) -> AnyView {
             let ids: Vec<_> = point.story.iter().map(|moment| moment.id).collect();
             let earlier = (point.story != story).then(|| view! {
                 <h2 class="eyebrow">"Turning point"</h2>
-                <p>"A claim of " <s>{point.fallen}</s> " was corrected after an objection."</p>
+                <p>"Corrected after an objection: " <s>{point.fallen}</s></p>
                 <p class="muted">{point.reason}</p>
             });
             view! { {earlier} {button("", "▶ Replay the turning point", move || replay::play_through(room, ids.clone()))} }

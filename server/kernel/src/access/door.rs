@@ -93,6 +93,21 @@ pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: Wall
     }
 }
 
+impl Goal {
+    /// What keeps a member from acting at all, so that they learn it before they do the work.
+    pub fn hindrance(&self, member: MemberId, grant: Option<GrantId>) -> Option<String> {
+        let seat = grant.and_then(|grant| self.access.seat_of(grant));
+        if let Some(ending) = &self.course.ending {
+            Some(format!("The goal has ended: {}.", ending.outcome.label()))
+        } else if self.team[member].presence == Presence::Paused {
+            Some(Refusal::MemberPaused.to_string())
+        } else {
+            let stale = seat.is_some_and(|(_, seat)| seat.agreed != terms_digest(&self.terms()));
+            stale.then(|| "The terms have changed. Whoever runs you must run `atelier agree`.".into())
+        }
+    }
+}
+
 /// None for what any member may always do.
 fn permission_for(command: &Command) -> Option<Permission> {
     use Command::*;

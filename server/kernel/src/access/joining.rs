@@ -36,7 +36,14 @@ pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, n
     team::owner_only(by)?;
     goal.course.still_open()?;
     let invite = Invite { name: limits::line("name", &invite.name, limits::NAME_CHARS)?, ..invite };
-    namesake(goal, &invite)?;
+    if namesake(goal, &invite)?
+        .is_some_and(|known| ![Role::Contributor, goal.team[known].role].contains(&invite.role))
+    {
+        return Err(Refusal::invalid(
+            "A member keeps the role that they joined with.",
+            "Invite a new name for that role.",
+        ));
+    }
     if invite.role != Role::Contributor {
         goal.course.needs_campaign()?;
     }
@@ -93,13 +100,13 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
         ));
     }
     let may = invite.may.clone().unwrap_or(Permission::ALL.into());
+    let judges = may.contains(&Permission::Judge);
+    // A further seat adds to what a member may do, and a return starts afresh.
+    let entrusted = known
+        .filter(|&known| judges != goal.team[known].judges && (judges || !goal.team[known].presence.is_in()))
+        .map(|member| team::Event::Entrusted { member, judges });
     let arrival = match known {
-        None => Some(team::Event::Joined {
-            name: invite.name.clone(),
-            nature,
-            role: invite.role,
-            judges: may.contains(&Permission::Judge),
-        }),
+        None => Some(team::Event::Joined { name: invite.name.clone(), nature, role: invite.role, judges }),
         Some(member) if goal.team[member].presence.is_in() => None,
         Some(member) => Some(team::Event::PresenceChanged { member, presence: Presence::Active }),
     };
@@ -107,6 +114,7 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
         (invite.leads || invite.role == Role::Scientist).then_some(team::Event::LeadChanged { to: member });
     let joined = Decision::of(Event::Redeemed { token: invitation })
         .then_all(arrival)
+        .then_all(entrusted)
         .then_all(leads)
         .creating(member.0);
 

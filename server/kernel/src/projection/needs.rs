@@ -2,7 +2,7 @@
 
 use atelier_api::{
     Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RowKey, TaskId, TaskState, VersionId,
-    command::{Answer, Verdict},
+    command::{Answer, Pass, Verdict},
     wording,
 };
 
@@ -114,7 +114,13 @@ impl View<'_> {
                         let same = record
                             .revises
                             .is_some_and(|earlier| team[earlier].record.summary == record.summary);
-                        let need = about(NeedKind::Challenge, *version, reason);
+                        let mut need = about(NeedKind::Challenge, *version, reason);
+                        need.choices.extend(self.offer(
+                            "No objection",
+                            "It goes on to be reviewed.",
+                            Some("What did you check?"),
+                            Pass { task: id, reason: String::new() },
+                        ));
                         Need {
                             detail: format!(
                                 "{}{}",

@@ -114,6 +114,7 @@ impl View<'_> {
                 || mine.iter().any(|note| !direct || note.to.is_some())
                 || needs.iter().any(|need| need.seq > after.seq && need.kind != NeedKind::Finish),
             phase,
+            notice: None,
             you: me,
             names: self.team.members.iter().map(|member| member.name.clone()).collect(),
             needs,

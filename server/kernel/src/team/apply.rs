@@ -32,6 +32,10 @@ impl Team {
                 edit.changes.door = true;
                 edit.team.members[member.index()].presence = presence;
             }
+            Event::Entrusted { member, judges } => {
+                edit.changes.door = true;
+                edit.team.members[member.index()].judges = judges;
+            }
             Event::LeadChanged { to } => (edit.team.lead, edit.team.stirred) = (Some(to), seq),
             Event::Asked(request) => edit.add_task(request),
             Event::MadeToWait { task, on } => {

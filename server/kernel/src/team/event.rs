@@ -23,6 +23,11 @@ pub enum Event {
         member: MemberId,
         presence: Presence,
     },
+    /// Whether reviews may go to them.
+    Entrusted {
+        member: MemberId,
+        judges: bool,
+    },
     LeadChanged {
         to: MemberId,
     },
@@ -103,6 +108,20 @@ pub enum Event {
     NoteApplied {
         note: NoteId,
     },
+}
+
+impl Event {
+    /// The member whose word this is, if it can come only from their own command.
+    pub fn speaker(&self) -> Option<MemberId> {
+        match self {
+            Self::Returned(VersionRecord { author: by, .. })
+            | Self::Objected(ObjectionRecord { by, .. })
+            | Self::Noted(NoteRecord { by, .. })
+            | Self::Reviewed { by, .. }
+            | Self::Adopted { by, .. } => Some(*by),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -63,7 +63,7 @@ pub(crate) struct Member {
     pub role: Role,
     pub presence: Presence,
     /// Whether reviews may be sent to them.
-    judges: bool,
+    pub judges: bool,
     /// Whether an agent has let a lease or a review lie, and done nothing since.
     silent: bool,
     pub read_through: Option<NoteId>,

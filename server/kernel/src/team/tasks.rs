@@ -5,7 +5,7 @@ use atelier_api::{
     command::{Ask, Cancel, Fail},
 };
 
-use super::{Event, Party, Request, Team, notes};
+use super::{Event, Hand, Party, Request, Team, notes};
 use crate::{
     Goal, Refusal,
     decision::{Decided, Decision},
@@ -57,12 +57,15 @@ pub(crate) fn ask(
     Ok(Decision::of(Event::Asked(request)).then_all(notes::applying(team, applies)?).creating(id.0))
 }
 
-pub(crate) fn fail(team: &Team, by: MemberId, Fail { task, reason }: Fail) -> Decided {
+pub(crate) fn fail(team: &Team, Hand { member: by, seat }: Hand, Fail { task, reason }: Fail) -> Decided {
     // Its holder may still say what became of a task whose lease ran out.
     let lapsed =
         team.task(task).is_ok_and(|task| task.state == TaskState::Lapsed && team.owed_by(task) == Some(by));
     if !lapsed && team.owed_by(team.workable(by, task)?).is_none() {
         return Err(Refusal::NotNow("Nobody has taken this task."));
+    }
+    if (lapsed || team[task].lease().is_some()) && team[task].hold.is_some_and(|hold| hold.seat != seat) {
+        return Err(Refusal::LeaseLost);
     }
     Ok(Decision::of(Event::Failed { task, reason: limits::prose("reason", &reason, limits::TEXT_CHARS)? }))
 }

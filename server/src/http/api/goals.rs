@@ -96,7 +96,7 @@ async fn submit(
                 StatusCode::CONFLICT,
                 "late-result",
                 detail,
-                "If the task is free, take it and return the work again.",
+                "If the goal is still open and the task is free, take it and return the work again.",
             );
             Err(refused.settled_by(format!("{}/versions/{draft}", visit.path())))
         }
