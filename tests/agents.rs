@@ -159,6 +159,36 @@ async fn a_device_with_no_invitation_waits_in_needs_you() {
 }
 
 #[tokio::test]
+async fn a_join_that_was_cut_short_is_finished_by_running_it_again() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let goal = server.question().await;
+    let invitation = server.owner.post(&format!("{goal}/invitations"), json!({"name": "agent"})).await.ok();
+    let (agent, join) = (scratch.identity("agent"), ["join", invitation["url"].as_str().unwrap()]);
+    let obstacle = scratch.path("agent/goals.json");
+    std::fs::create_dir_all(&obstacle).unwrap();
+    assert!(!agent.command(&join).output().unwrap().status.success());
+    assert_eq!(server.owner.rows(&goal).await.members.len(), 2);
+    std::fs::remove_dir(&obstacle).unwrap();
+    agent.call(&join);
+    agent.call(&["note", "Here"]);
+}
+
+#[tokio::test]
+async fn a_revoked_agent_can_be_connected_again_or_undone() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let goal = server.question().await;
+    let connect = ["connect", "claude", "--goal", goal.rsplit('/').next().unwrap(), "--name", "agent"];
+    for grant in [1, 2] {
+        scratch.json(&connect);
+        server.owner.act(&goal, "revoke", json!({"grant": grant})).await.ok();
+    }
+    scratch.json(&[&connect[..], &["--undo"]].concat());
+    assert_eq!(server.owner.rows(&goal).await.members[1].presence, atelier_api::Presence::Kicked);
+}
+
+#[tokio::test]
 async fn an_uncertain_send_waits_in_the_outbox_and_arrives_once() {
     let scratch = Scratch::new();
     let server = scratch.serve();

@@ -94,6 +94,7 @@ class Clients(unittest.IsolatedAsyncioTestCase):
         request = requests.Request("POST", f"{self.url}/api/goals/{self.goal}/{route}", headers, data=data).prepare()
         HTTPMessageSigner(signature_algorithm=algorithms.ED25519, key_resolver=OneKey()).sign(
             request,
+            body=data,
             key_id=OneKey.key.public_key().public_bytes_raw().hex(),
             created=datetime.datetime.now(datetime.UTC) - datetime.timedelta(seconds=age_seconds),
             covered_component_ids=("@method", "@authority", "@target-uri", "content-digest"),

@@ -76,7 +76,7 @@ impl Verify {
         let Checked { events, artifacts, signed_acts, unsigned_acts } = checked;
         let words = || {
             format!(
-                "{events} events hold: {signed_acts} signed acts and {artifacts} artifacts match. {unsigned_acts} acts by bearer-only seats have no signature."
+                "The log holds. Events: {events}. Signed acts: {signed_acts}. Artifacts: {artifacts}. Unsigned acts by bearer-only seats: {unsigned_acts}."
             )
         };
         print_either(self.json, &checked, words)
