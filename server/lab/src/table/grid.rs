@@ -13,6 +13,8 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 const HEADER_WITHIN: usize = 30;
 
 const MAX_CELL_CHARS: usize = 2_000;
+const SUMMARY_ROWS: usize = 5;
+const SUMMARIES: [&str; 8] = ["total", "grand total", "subtotal", "sum", "average", "avg", "mean", "median"];
 
 pub(super) struct Grid {
     pub delimiter: u8,
@@ -127,6 +129,25 @@ impl Grid {
             }
             if *name == result.name || inputs[..index].iter().any(|earlier| earlier.name == *name) {
                 return error(format!("Two columns are called “{name}”."), "Rename or remove one of them.");
+            }
+        }
+        Ok(())
+    }
+
+    /// A row of totals would pass for the best experiment. Its label is near the end, and appears once.
+    pub fn check_for_summaries(&self) -> Result<(), TableError> {
+        for row in self.lines.len().saturating_sub(SUMMARY_ROWS)..self.lines.len() {
+            for Column { cells, .. } in &self.columns {
+                let label = &cells[row];
+                if SUMMARIES.contains(&label.trim_end_matches([':', 's', 'S']).to_lowercase().as_str())
+                    && cells.iter().filter(|cell| *cell == label).count() == 1
+                {
+                    return Err(TableError::new(
+                        self.lines[row],
+                        format!("The row labelled “{label}” looks like a summary of the others."),
+                        "Remove it. If it is an experiment, give it another label.",
+                    ));
+                }
             }
         }
         Ok(())

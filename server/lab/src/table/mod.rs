@@ -62,6 +62,8 @@ pub fn read(text: &str, measure: &str, ignore: &[String]) -> Result<Table, Table
         .collect();
     grid.check_names(&inputs, &grid.columns[result])?;
 
+    grid.check_for_summaries()?;
+
     let result = &grid.columns[result];
     let convention = Convention::of(&grid, inputs.iter().copied().chain([result]))?;
     let (values, unit) = results(&grid, result, convention)?;

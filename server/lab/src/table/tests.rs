@@ -69,3 +69,11 @@ fn faults_name_their_line_and_cause() {
         assert!(format!("{problem} {remedy}").contains(words), "{problem} {remedy}");
     }
 }
+
+#[test]
+fn a_summary_row_is_refused_but_a_level_of_the_same_name_is_not() {
+    for row in ["Total,KOAc,405,1211.47", "5,Totals:,405,1211.47", "5,AVERAGE,101,302.9"] {
+        assert_eq!(table(&format!("{CLEAN}{row}\n")).unwrap_err().line, Some(6), "{row}");
+    }
+    assert_eq!(table(&CLEAN.replace("KOAc", "mean")).unwrap().results.len(), 3);
+}
