@@ -13,7 +13,7 @@ test("the example's three agents correct each other and recover a killed worker"
   const goal = /Goal (\w+)/.exec(stdout)![1];
   const claims = ["168 primes below 1000", "303 primes below 2000", "5133 primes below 50000", "9592 primes below 100000"];
   for (const claim of claims) expect(workspace.cli("goal", "status", goal)).toContain(claim);
-  expect(workspace.cli("verify", goal)).toMatch(/\d\d signed acts and 5 artifacts match/);
+  expect(workspace.cli("verify", goal)).toMatch(/Signed acts: \d\d\. Artifacts: 5\./);
 
   const page = await openPage();
   await workspace.visit(page, `/goals/${goal}`);

@@ -45,9 +45,9 @@ test("a correction can be followed from claim to adoption, and replayed", async 
   await page.getByLabel("Replay position").fill("1");
   await expect(region(page, "Who owes what")).toContainText("No task is open");
   await press(page, "Next");
-  await expect(page.locator(".replay label")).toHaveText("Analyst returned Round 1 analysis v1");
+  await expect(page.locator(".replay label")).toHaveText("Historical · Analyst returned Round 1 analysis v1");
   await press(page, "Next");
-  await expect(page.locator(".replay label")).toHaveText("Critic objected to Round 1 analysis v1");
+  await expect(page.locator(".replay label")).toHaveText("Historical · Critic objected to Round 1 analysis v1");
   await press(page, "Previous");
   await expect(region(page, "Returned")).toContainText("Not reviewed");
   await fitsItsWidth(page);
