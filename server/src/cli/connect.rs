@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use atelier_api::{
-    Invitation, Invite, Presence, Receipt, Replica,
+    Command, Invitation, Invite, Presence, Receipt, Replica,
     command::{HandOver, Leave, SetPresence},
 };
 use clap::{Args, ValueEnum};
@@ -56,45 +56,9 @@ impl Connect {
         let home =
             Home::named(&utf8_percent_encode(&folder, const { &NON_ALPHANUMERIC.remove(b'-') }).to_string())?;
         if self.undo {
-            ensure!(home.path.exists(), "{} was not connected to that goal from here.", self.name);
-            if let Ok(Membership { granted, .. }) = home.membership(None) {
-                let left = Agent::at_home(home.clone(), None)?.send(Leave {}).await;
-                // With its grant gone it cannot leave by itself, so the owner shows it out.
-                if left.is_err_and(|refused| !refused.is("no-longer-a-member")) {
-                    let kick = SetPresence { member: granted.member, presence: Presence::Kicked };
-                    let path = format!("{}/commands/set-presence", goal_path(&self.goal));
-                    self.connection.open()?.post::<Receipt>(&path, &kick).await?;
-                }
-            }
-            fs::remove_dir_all(&home.path)?;
-            let words =
-                || format!("{} has left the goal, and {} is removed.", self.name, home.path.display());
-            return print_either(self.json, &json!({ "removed": home.path }), words);
+            return self.disconnect(&home).await;
         }
-        let is_in = async { Agent::at_home(home.clone(), None)?.peek(None, 0, false).await };
-        if let Ok(inbox) = is_in.await {
-            if self.leads {
-                let path = format!("{}/commands/hand-over", goal_path(&self.goal));
-                let connection = self.connection.open()?;
-                let rows: Replica = connection.get(&goal_path(&self.goal)).await?;
-                if rows.goal.lead != inbox.you {
-                    connection.post::<Receipt>(&path, &HandOver { to: inbox.you }).await?;
-                }
-            }
-        } else {
-            let invite = Invite {
-                name: self.name.clone(),
-                leads: self.leads,
-                seat: home.membership(None).is_ok(),
-                ..Default::default()
-            };
-            let invitation: Invitation = self
-                .connection
-                .open()?
-                .post(&format!("{}/invitations", goal_path(&self.goal)), &invite)
-                .await?;
-            identity::join(&home, &invitation.url, None, |offer| identity::confirm(offer, true)).await?;
-        }
+        self.bring_in(&home).await?;
 
         let server = json!({"command": env::current_exe()?, "args": ["mcp", "--home", home.path]});
         let (config, file) = (json!({"mcpServers": {"atelier": server}}), home.path.join("mcp.json"));
@@ -132,5 +96,47 @@ impl Connect {
             &json!({"home": home.path, "config": config, "launch": launch, "command": command}),
             words,
         )
+    }
+
+    async fn bring_in(&self, home: &Home) -> Result<()> {
+        let is_in = async { Agent::at_home(home.clone(), None)?.peek(None, 0, false).await };
+        match is_in.await {
+            Ok(inbox) if self.leads => {
+                let rows: Replica = self.connection.open()?.get(&goal_path(&self.goal)).await?;
+                if rows.goal.lead != inbox.you {
+                    self.as_owner(HandOver { to: inbox.you }.into()).await?;
+                }
+            }
+            Ok(_) => {}
+            Err(_) => {
+                let seat = home.membership(None).is_ok();
+                let invite =
+                    Invite { name: self.name.clone(), leads: self.leads, seat, ..Default::default() };
+                let path = format!("{}/invitations", goal_path(&self.goal));
+                let invitation: Invitation = self.connection.open()?.post(&path, &invite).await?;
+                identity::join(home, &invitation.url, None, |offer| identity::confirm(offer, true)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn disconnect(&self, home: &Home) -> Result<()> {
+        ensure!(home.path.exists(), "{} was not connected to that goal from here.", self.name);
+        if let Ok(Membership { granted, .. }) = home.membership(None) {
+            let left = Agent::at_home(home.clone(), None)?.send(Leave {}).await;
+            // With its grant gone it cannot leave by itself, so the owner shows it out.
+            if left.is_err_and(|refused| !refused.is("no-longer-a-member")) {
+                self.as_owner(SetPresence { member: granted.member, presence: Presence::Kicked }.into())
+                    .await?;
+            }
+        }
+        fs::remove_dir_all(&home.path)?;
+        let words = || format!("{} has left the goal, and {} is removed.", self.name, home.path.display());
+        print_either(self.json, &json!({ "removed": home.path }), words)
+    }
+
+    async fn as_owner(&self, command: Command) -> Result<Receipt> {
+        let path = format!("{}/commands/{}", goal_path(&self.goal), command.verb());
+        Ok(self.connection.open()?.post(&path, &command.body()).await?)
     }
 }

@@ -61,8 +61,7 @@ impl Verify {
                     checked.signed_acts += 1;
                 }
                 witness => {
-                    let signs =
-                        |grant| goal.door().credential_for(grant).is_none_or(|seat| seat.key.is_some());
+                    let signs = |grant| goal.credential_for(grant).is_none_or(|seat| seat.key.is_some());
                     ensure!(
                         !witness.is_some_and(|(grant, _)| signs(grant)) && !goal.must_be_signed(event),
                         "{}: its signature is missing",
@@ -98,7 +97,7 @@ async fn decide_again(
     log: &[(Event, WallTime)],
 ) -> Result<()> {
     let (proof, at): (Proof, _) = (serde_json::from_slice(&stored(store, named).await?)?, log[0].1);
-    let seat = goal.door().credential_for(grant).context("its grant does not exist")?;
+    let seat = goal.credential_for(grant).context("its grant does not exist")?;
     ensure!(seat.key == Some(proof.verify(at)?.key), "another key signed it");
     let route =
         proof.uri.split('?').next().and_then(|uri| uri.split_once(&format!("/api/goals/{}/", goal.id())));

@@ -178,12 +178,10 @@ impl Worker {
             .stdout(File::create(&output)?)
             .kill_on_drop(true);
         command.env("ATELIER_TASK", &input).env("ATELIER_HOME", desk.path()).env_remove("ATELIER_TOKEN");
-        let mut started = true;
+        let child = command.spawn();
+        let started = child.is_ok();
         let ended = tokio::select! {
-            status = command.status() => status.map_err(|error| {
-                started = false;
-                format!("The worker's command did not start: {error}.")
-            }),
+            status = async move { child?.wait().await } => status.map_err(|error| format!("The worker's command did not start: {error}.")),
             () = self.agent.keep_leases(Some(task)) => Err("The worker lost its lease, and stopped its command.".into()),
             () = tokio::time::sleep_until(self.deadline) => Err("The worker ran out of time, and stopped its command.".into()),
         };

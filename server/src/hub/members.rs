@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use atelier_api::{Inbox, MemberId, NoteId, Roster, SeatId};
+use atelier_api::{GrantId, Inbox, MemberId, NoteId, Roster, SeatId};
 use atelier_kernel::{Consumed, Credential, Door, Refusal};
 
 use super::{Failure, LiveGoal};
@@ -56,6 +56,7 @@ impl LiveGoal {
     pub async fn wait(
         &self,
         member: MemberId,
+        grant: Option<GrantId>,
         after: Option<Consumed>,
         direct: bool,
         patience: Option<impl Future<Output = ()>>,
@@ -68,14 +69,14 @@ impl LiveGoal {
             let recent = self.read(|goal| {
                 goal.view(member)
                     .notes_after(NoteId(after.note))
-                    .map(|notes| goal.view(member).inbox(after, &notes, direct))
+                    .map(|notes| goal.view(member).inbox(grant, after, &notes, direct))
             });
             let (inbox, behind) = match recent.await? {
                 Some(inbox) => (inbox, false),
                 None => {
                     let notes = self.store.notes(&self.id, NoteId(after.note), BACKLOG_PAGE).await?;
                     (
-                        self.read(|goal| goal.view(member).inbox(after, &notes, direct)).await?,
+                        self.read(|goal| goal.view(member).inbox(grant, after, &notes, direct)).await?,
                         notes.len() == BACKLOG_PAGE,
                     )
                 }

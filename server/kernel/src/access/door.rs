@@ -32,6 +32,10 @@ impl Goal {
         }
     }
 
+    pub fn credential_for(&self, grant: GrantId) -> Option<Credential> {
+        credential(&self.access, grant)
+    }
+
     /// What a client needs to know about one of its grants.
     pub fn granted(&self, token: &Digest) -> Option<Granted> {
         let grant = *self.access.tokens.get(token)?;
@@ -46,18 +50,18 @@ impl Goal {
 
 impl Door {
     pub fn credential(&self, token: &Digest) -> Option<Credential> {
-        self.credential_for(*self.access.tokens.get(token)?)
-    }
-
-    pub fn credential_for(&self, grant: GrantId) -> Option<Credential> {
-        let (id, seat) = self.access.seat_of(grant)?;
-        let expires = self.access.grants[grant.index()].expires;
-        Some(Credential { member: seat.member, seat: id, grant, key: seat.key.clone(), expires })
+        credential(&self.access, *self.access.tokens.get(token)?)
     }
 
     pub fn admits(&self, member: MemberId, grant: Option<GrantId>, now: WallTime) -> Result<(), Refusal> {
         admits(&self.access, self.presence.get(member.index()).copied(), grant, now)
     }
+}
+
+fn credential(access: &Access, grant: GrantId) -> Option<Credential> {
+    let (id, seat) = access.seat_of(grant)?;
+    let expires = access.grants[grant.index()].expires;
+    Some(Credential { member: seat.member, seat: id, grant, key: seat.key.clone(), expires })
 }
 
 fn admits(
@@ -95,7 +99,7 @@ pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: Wall
 
 impl Goal {
     /// What keeps a member from acting at all, so that they learn it before they do the work.
-    pub fn hindrance(&self, member: MemberId, grant: Option<GrantId>) -> Option<String> {
+    pub(crate) fn hindrance(&self, member: MemberId, grant: Option<GrantId>) -> Option<String> {
         let seat = grant.and_then(|grant| self.access.seat_of(grant));
         if let Some(ending) = &self.course.ending {
             Some(format!("The goal has ended: {}.", ending.outcome.label()))

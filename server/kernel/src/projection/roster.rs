@@ -95,7 +95,7 @@ impl View<'_> {
     }
 
     /// `notes` follow the cursor in order. With `direct`, those to the whole team do not count as news.
-    pub fn inbox(&self, after: Consumed, notes: &[Note], direct: bool) -> Inbox {
+    pub fn inbox(&self, grant: Option<GrantId>, after: Consumed, notes: &[Note], direct: bool) -> Inbox {
         let me = self.audience;
         let mine =
             notes.iter().filter(|note| note.record.by != me && note.record.to.is_none_or(|to| to == me));
@@ -114,7 +114,7 @@ impl View<'_> {
                 || mine.iter().any(|note| !direct || note.to.is_some())
                 || needs.iter().any(|need| need.seq > after.seq && need.kind != NeedKind::Finish),
             phase,
-            notice: None,
+            notice: self.goal.hindrance(me, grant),
             you: me,
             names: self.team.members.iter().map(|member| member.name.clone()).collect(),
             needs,

@@ -99,14 +99,12 @@ pub async fn inbox(
         let bound = Duration::from_secs(waiting.wait.min(LONGEST_WAIT_S));
         let _ = tokio::time::timeout(bound, server.stopping.cancelled()).await;
     };
-    let inbox = tokio::select! {
-        biased;
-        refused = visit.caller.shut_out(&server, Some(&visit.id)) => return Err(refused),
-        inbox = visit.goal.wait(visit.member, after, waiting.direct, (waiting.wait > 0).then_some(patience)) => inbox?,
-    };
     let grant = visit.caller.credential.as_ref().map(|credential| credential.grant);
-    let notice = visit.goal.read(|goal| goal.hindrance(visit.member, grant)).await?;
-    Ok(Json(Inbox { notice, ..inbox }))
+    tokio::select! {
+        biased;
+        refused = visit.caller.shut_out(&server, Some(&visit.id)) => Err(refused),
+        inbox = visit.goal.wait(visit.member, grant, after, waiting.direct, (waiting.wait > 0).then_some(patience)) => Ok(Json(inbox?)),
+    }
 }
 
 pub async fn sign_out_all(State(server): State<Shared>, caller: Caller) -> Result<NoContent, Refused> {
