@@ -23,7 +23,7 @@ usage() {
 ./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
 ./x dist             Pack the binary, with a checksum, under target/dist/.
 ./x dev [OPTIONS]    Serve a debug build, and rebuild it whenever a source file changes.
-./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds the public tables in DIR/tables.
+./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds public data from DIR/tables and DIR/maps.
 END
 }
 

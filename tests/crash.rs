@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use atelier::store::Store;
-use atelier_api::Content;
+use atelier_api::{Content, Progress, Replica};
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, snar};
@@ -16,15 +16,11 @@ async fn a_killed_campaign_finishes_with_nothing_lost_or_repeated() {
     let goal = server.create(file.clone()).await;
     let mut acknowledged = vec![];
     for measured in [1, 9, 14, 22] {
-        let mid_operation = |lab: &atelier_api::LabRow| {
-            lab.budget.measured >= measured && lab.devices.iter().any(|d| d.doing.is_some())
+        let mid_operation = |rows: &Replica| {
+            rows.goal.lab.as_ref().unwrap().budget.measured >= measured
+                && rows.operations.iter().any(|row| row.progress == Progress::Running)
         };
-        server
-            .owner
-            .until(&goal, |rows| {
-                rows.goal.outcome.is_some() || mid_operation(rows.goal.lab.as_ref().unwrap())
-            })
-            .await;
+        server.owner.until(&goal, |rows| rows.goal.outcome.is_some() || mid_operation(rows)).await;
         acknowledged.push(format!("After {measured}"));
         server.owner.note(&goal, &format!("After {measured}")).await;
         drop(server);
@@ -52,12 +48,13 @@ async fn a_killed_campaign_finishes_with_nothing_lost_or_repeated() {
     let store = Store::open(&format!("sqlite:{}", scratch.path("data/atelier.db").display())).await.unwrap();
     let mut operations = vec![];
     let collect = |event: Value, _| {
-        for kind in ["started", "finished"] {
-            let operation = &event["gateway"][kind];
-            operations.extend(
-                operation.is_object().then(|| format!("{kind} {} {}", operation["run"], operation["step"])),
-            );
-        }
+        let (started, heard) = (&event["floor"]["started"], &event["floor"]["heard"]);
+        operations.extend(
+            started
+                .is_object()
+                .then(|| format!("{} {} {}", started["capability"], started["rack"], started["step"])),
+        );
+        operations.extend(heard.is_object().then(|| heard["operation"].to_string()));
     };
     store.replay(&rows.goal.id.0, (0, rows.cursor.seq), collect).await.unwrap();
     assert!(operations.len() > 36 * 4);

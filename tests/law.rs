@@ -3,8 +3,8 @@
 
 use atelier::{headless::Headless, intake};
 use atelier_api::{
-    Command, Content, ContentKind, File, Finding, Invite, MemberId, Nature, NoteId, Origin, Patched, Phase,
-    Presence, Replica, Role, Source, Standing, command::*,
+    Capability, Command, Content, ContentKind, Fault, File, Finding, Invite, MemberId, Nature, NoteId,
+    Origin, Patched, Phase, Presence, Replica, Role, Source, Standing, command::*,
 };
 use atelier_kernel::{
     Changes, Commit, Entrant, Goal, Input, OWNER,
@@ -25,7 +25,11 @@ struct World {
 
 impl World {
     fn new(with_lab: bool) -> Self {
-        let file = if with_lab { snar(60, 1.0) } else { json!({"title": "A question"}) };
+        let mut file = if with_lab { snar(60, 1.0) } else { json!({"title": "A question"}) };
+        if with_lab {
+            file["lab"]["faults"] = json!([&Fault::ON_THE_FLOOR[..], &[Fault::DetectorDrift]].concat());
+            file["policy"] = json!({"rules": [{"then": "ask", "spend": "experiments", "above": 15}]});
+        }
         let (run, first) = Headless::start(intake::found(&serde_json::from_value(file).unwrap()).unwrap());
         let mut world = Self { replayed: Goal::blank(run.goal.id().clone()), replicas: vec![], run };
         world.check(first);
@@ -75,7 +79,7 @@ impl World {
         }
         let pick = |count: usize| which % count.max(1);
         let command: Command = match kind {
-            0..30 => return (0..which % 12).for_each(|_| _ = self.advance()),
+            0..30 => return (0..which % 24).for_each(|_| _ = self.advance()),
             30..33 if people.len() < 4 => {
                 let (token, invite) = (
                     digest(&which.to_le_bytes()),
@@ -131,7 +135,17 @@ impl World {
                     .map(|v| v.id);
                 Attach { file: File { name: "a.txt".into(), base64: "YQ==".into() }, revises }.into()
             }
-            66..69 => Note {
+            66 => Operate {
+                capability: Capability::DIRECT[which % 4],
+                device: None,
+                ml: None,
+                celsius: (which % 4 == 2).then_some(80.0),
+                minutes: None,
+                rehearse_only: who.is_multiple_of(3),
+                rehearsal: None,
+            }
+            .into(),
+            67..69 => Note {
                 text: "Hello".into(),
                 to: Some(other),
                 cites: None,
@@ -189,7 +203,9 @@ impl World {
                     || version.objections.iter().all(|o| o.withdrawal.is_some())
             );
         }
-        assert_ne!(rows.goal.phase, Phase::Problem, "{:?}", rows.goal.reason);
+        let by_choice =
+            rows.goal.reason.as_ref().is_some_and(|why| why.contains("declined") || why.contains("rejected"));
+        assert!(rows.goal.phase != Phase::Problem || by_choice, "{:?}", rows.goal.reason);
         let needed = |member: MemberId| !self.run.goal.view(member).needs().is_empty();
         let on_offer = rows.tasks.iter().any(|task| task.state.is_owed() && task.assignee.is_none());
         let held_back = rows.members.iter().any(|member| member.presence == Presence::Paused);

@@ -7,6 +7,7 @@ mod api;
 mod campaigns;
 mod cli;
 mod crash;
+mod lab;
 mod law;
 mod network;
 mod signatures;

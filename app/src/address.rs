@@ -1,14 +1,41 @@
-//! What the URL holds beyond the goal: the selection and the replay position.
+//! What the URL holds beyond the goal: the view, the selection and the replay position.
 
 use std::fmt;
 
-use atelier_api::{MemberId, MomentId, RowKey, TaskId, VersionId};
+use atelier_api::{
+    DeviceId, HumanTaskId, MemberId, MomentId, RackId, RehearsalId, RowKey, TaskId, VersionId,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Address {
     pub selected: Option<RowKey>,
     pub at: Option<MomentId>,
+    pub reel: Option<Reel>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Tab {
+    Studio,
+    Lab,
+}
+
+/// A film that the lab's page shows in place of the goal's own floor.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reel {
+    Rehearsal(RehearsalId),
+    Run(TaskId),
+    Tour(TaskId),
+}
+
+impl Tab {
+    /// What follows the goal's id.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Studio => "",
+            Self::Lab => "/lab",
+        }
+    }
 }
 
 impl Address {
@@ -16,9 +43,13 @@ impl Address {
     pub fn parse(query: &str) -> Self {
         let pairs = || query.trim_start_matches('?').split('&').filter_map(|pair| pair.split_once('='));
         let value = |name| pairs().find(|(key, _)| *key == name).map(|(_, value)| value);
+        let id = |name| value(name).and_then(|id| id.parse().ok());
+        let rehearsal = id("rehearsal").map(RehearsalId).map(Reel::Rehearsal);
+        let [run, tour] = [id("run"), id("tour")].map(|task| task.map(TaskId));
         Self {
             selected: value("select").and_then(selection),
-            at: value("at").and_then(|at| at.parse().ok()).map(MomentId),
+            at: id("at").map(MomentId),
+            reel: rehearsal.or(run.map(Reel::Run)).or(tour.map(Reel::Tour)),
         }
     }
 }
@@ -32,6 +63,9 @@ fn selection(text: &str) -> Option<RowKey> {
         "task" => RowKey::Task(TaskId(id)),
         "version" => RowKey::Version(VersionId(id)),
         "moment" => RowKey::Moment(MomentId(id)),
+        "device" => RowKey::Device(DeviceId(id)),
+        "rack" => RowKey::Rack(RackId(id)),
+        "human" => RowKey::HumanTask(HumanTaskId(id)),
         _ => return None,
     })
 }
@@ -44,9 +78,18 @@ impl fmt::Display for Address {
             RowKey::Task(id) => Some(format!("select=task-{id}")),
             RowKey::Version(id) => Some(format!("select=version-{id}")),
             RowKey::Moment(id) => Some(format!("select=moment-{id}")),
-            RowKey::Goal | RowKey::Round(_) | RowKey::Note(_) => None,
+            RowKey::Device(id) => Some(format!("select=device-{id}")),
+            RowKey::Rack(id) => Some(format!("select=rack-{id}")),
+            RowKey::HumanTask(id) => Some(format!("select=human-{id}")),
+            _ => None,
         });
-        let parts: Vec<String> = selected.into_iter().chain(self.at.map(|at| format!("at={at}"))).collect();
+        let reel = self.reel.map(|reel| match reel {
+            Reel::Rehearsal(id) => format!("rehearsal={id}"),
+            Reel::Run(task) => format!("run={task}"),
+            Reel::Tour(task) => format!("tour={task}"),
+        });
+        let parts: Vec<String> =
+            selected.into_iter().chain(self.at.map(|at| format!("at={at}"))).chain(reel).collect();
         if parts.is_empty() { Ok(()) } else { write!(f, "?{}", parts.join("&")) }
     }
 }

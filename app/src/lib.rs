@@ -5,13 +5,15 @@
 #![recursion_limit = "256"]
 
 mod address;
+mod canvas;
 mod client;
 mod goal;
+mod lab;
 mod pages;
 mod shell;
 mod studio;
 mod widgets;
 
-pub use address::Address;
+pub use address::{Address, Tab};
 pub use pages::Pairing;
 pub use shell::{Boot, Page, Shell};

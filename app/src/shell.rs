@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Heartbeat, Invite, Overview, Replica, Roster, wording};
+use atelier_api::{Film, Heartbeat, Invite, Layout, Overview, Replica, Roster, wording};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Address,
+    Address, Tab,
     goal::GoalPage,
     pages::{Home, Join, NewGoal, Pair, Pairing, Phone, Refused, SignedOut, Team},
 };
@@ -41,6 +41,11 @@ pub enum Page {
         snapshot: Box<Replica>,
         past: Option<Box<Replica>>,
         address: Address,
+        tab: Tab,
+    },
+    Tour {
+        layout: Arc<Layout>,
+        film: Film,
     },
     Join {
         title: String,
@@ -60,8 +65,10 @@ pub fn Shell(boot: Arc<Boot>, assets: &'static str) -> impl IntoView {
     // Read back through the same filter as everything that the browser fetches.
     let json = wording::inert(&serde_json::to_string(&*boot).unwrap_or_default()).into_owned();
     let boot: Boot = serde_json::from_str(&json).unwrap_or_else(|_| Boot::clone(&boot));
-    let interactive =
-        matches!(boot.page, Page::Home { .. } | Page::NewGoal | Page::Team { .. } | Page::Goal { .. });
+    let interactive = matches!(
+        boot.page,
+        Page::Home { .. } | Page::NewGoal | Page::Team { .. } | Page::Goal { .. } | Page::Tour { .. }
+    );
     let scripts = interactive.then(|| {
         view! {
             <script id=BOOT_ID type="application/json" inner_html=json.replace('<', "\\u003c")></script>
@@ -112,11 +119,12 @@ fn app(Boot { page, heartbeat }: Boot) -> AnyView {
     match page {
         Page::Home { overview, yours } => view! { <Home overview yours heartbeat /> }.into_any(),
         Page::NewGoal => view! { <NewGoal /> }.into_any(),
-        Page::Goal { snapshot, past, address } => {
-            view! { <GoalPage snapshot past address heartbeat /> }.into_any()
+        Page::Goal { snapshot, past, address, tab } => {
+            view! { <GoalPage snapshot past address tab heartbeat /> }.into_any()
         }
         Page::Team { roster } => view! { <Team roster heartbeat /> }.into_any(),
         Page::Phone { pairing } => view! { <Phone pairing /> }.into_any(),
+        Page::Tour { layout, film } => crate::lab::tour_page(layout, film),
         Page::Pair => view! { <Pair /> }.into_any(),
         Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
         Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),

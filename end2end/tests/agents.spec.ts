@@ -40,7 +40,7 @@ test("the Team page invites, admits, pauses and revokes", async ({ workspace, op
   workspace.cli("join", await page.getByLabel("Invitation link").inputValue(), "--home", "scout");
   await press(page, "Done");
   const scout = page.getByRole("listitem").filter({ hasText: "scout" });
-  await expect(scout).toContainText(/Outside agent.*Signs with key \w{16}.*May read, note, ask, work, judge\. Ends in 24 h.*Last heard \d+ s ago/);
+  await expect(scout).toContainText(/Outside agent.*Signs with key \w{16}.*May read, note, ask, work, judge, lab\. Ends in 24 h.*Last heard \d+ s ago/);
 
   const link = /'(.*)'/.exec(await page.getByText("atelier join").innerText())![1];
   const joining = run(process.env.ATELIER!, ["join", link, "--name", "walk-in", "--home", `${workspace.home}/walk-in`]);

@@ -17,8 +17,24 @@ pub struct Camera {
     pub scale: f32,
     /// In CSS pixels.
     pub viewport: Vec2,
+    pub angle: Angle,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Angle {
+    /// Down from the horizon.
+    pitch_rad: f32,
+    /// How far the floor is turned, anticlockwise.
+    yaw_rad: f32,
+}
+
+impl Angle {
+    pub const STUDIO: Self = Self { pitch_rad: PITCH_RAD, yaw_rad: 0.0 };
+    pub const ISOMETRIC: Self = Self { pitch_rad: 0.68, yaw_rad: -0.68 };
+    pub const PLAN: Self = Self { pitch_rad: std::f32::consts::FRAC_PI_2, yaw_rad: 0.0 };
+}
+
+/// At the studio's angle, as is `rise`.
 pub(crate) fn world_from_plan(plan: Vec2) -> Vec3 {
     vec3(plan.x, -plan.y / PITCH_RAD.sin(), 0.0)
 }
@@ -31,14 +47,25 @@ pub(crate) fn rise(height: f32) -> f32 {
 impl Camera {
     pub fn clip_from_world(&self) -> Mat4 {
         let half = self.viewport / self.scale / 2.0;
-        let forward = vec3(0.0, PITCH_RAD.cos(), -PITCH_RAD.sin());
+        let (sin, cos) = self.angle.pitch_rad.sin_cos();
+        let target = vec3(self.centre.x, -self.centre.y / sin, 0.0);
         rh::proj::directx::orthographic(-half.x, half.x, -half.y, half.y, -DEPTH, DEPTH)
-            * rh::view::look_to_mat4(world_from_plan(self.centre), forward, Vec3::Z)
+            * rh::view::look_to_mat4(target, vec3(0.0, cos, -sin), vec3(0.0, sin, cos))
+            * Mat4::from_rotation_z(self.angle.yaw_rad)
+    }
+
+    /// The place on the screen, and the depth.
+    pub(crate) fn project(&self, world: Vec3) -> Vec3 {
+        let clip = self.clip_from_world().project_point3(world);
+        ((vec2(clip.x, -clip.y) + 1.0) * self.viewport / 2.0).extend(clip.z)
+    }
+
+    pub(crate) fn screen_from_world(&self, world: Vec3) -> Vec2 {
+        self.project(world).truncate()
     }
 
     pub fn screen_from_plan(&self, plan: Vec2) -> Vec2 {
-        let clip = self.clip_from_world().project_point3(world_from_plan(plan));
-        (vec2(clip.x, -clip.y) + 1.0) * self.viewport / 2.0
+        (plan - self.centre) * self.scale + self.viewport / 2.0
     }
 
     pub fn plan_from_screen(&self, screen: Vec2) -> Vec2 {
@@ -52,9 +79,17 @@ mod tests {
 
     #[test]
     fn picking_undoes_projection() {
-        let camera = Camera { centre: vec2(12.0, -30.0), scale: 0.8, viewport: vec2(800.0, 600.0) };
+        let camera = Camera {
+            centre: vec2(12.0, -30.0),
+            scale: 0.8,
+            viewport: vec2(800.0, 600.0),
+            angle: Angle::STUDIO,
+        };
         for plan in [vec2(0.0, 0.0), vec2(-340.0, 100.0), vec2(170.0, -235.0)] {
-            assert!(camera.plan_from_screen(camera.screen_from_plan(plan)).distance(plan) < 0.01);
+            assert!(
+                camera.plan_from_screen(camera.screen_from_world(world_from_plan(plan))).distance(plan)
+                    < 0.01
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{Vec2, Vec3};
 
-use crate::{Colour, Palette};
+use crate::{Camera, Colour, Palette};
 
 /// The most corners that a solid's outline has.
 const CORNERS: usize = 12;
@@ -11,6 +11,8 @@ const CORNERS: usize = 12;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Drawing {
     pub(crate) solids: Vec<Solid>,
+    /// Solids that are placed anew for each frame.
+    pub(crate) movers: Vec<Solid>,
     pub(crate) lines: Vec<Line>,
     pub(crate) glyphs: Vec<Glyph>,
 }
@@ -19,12 +21,13 @@ pub struct Drawing {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Layer {
     Solids,
+    Movers,
     Lines,
     Glyphs,
 }
 
 impl Layer {
-    pub const ALL: [Self; 3] = [Self::Solids, Self::Lines, Self::Glyphs];
+    pub const ALL: [Self; 4] = [Self::Solids, Self::Movers, Self::Lines, Self::Glyphs];
 }
 
 /// An outline extruded upwards.
@@ -59,9 +62,38 @@ impl Solid {
         solid
     }
 
-    #[cfg(feature = "gpu")]
     pub fn outline(&self) -> &[Vec2] {
         &self.outline[..self.corners as usize]
+    }
+
+    pub fn on_top(&self, corner: Vec2) -> Vec3 {
+        self.base + (corner * self.taper).extend(self.height)
+    }
+
+    /// The depth of its nearest face under a point of the screen. Its outline must be convex.
+    pub fn depth_at(&self, camera: &Camera, at: Vec2) -> Option<f32> {
+        let outline = self.outline();
+        let (low, high) = (
+            |index: usize| self.base + outline[index].extend(0.0),
+            |index: usize| self.on_top(outline[index]),
+        );
+        let triangles = (0..outline.len()).flat_map(|this| {
+            let next = (this + 1) % outline.len();
+            [
+                [high(0), high(this), high(next)],
+                [low(this), low(next), high(next)],
+                [low(this), high(next), high(this)],
+            ]
+        });
+        let depths = triangles.filter_map(|corners| {
+            let [a, b, c] = corners.map(|corner| camera.project(corner));
+            let area = |from: Vec3, to: Vec3| (from.truncate() - at).perp_dot(to.truncate() - at);
+            let areas = Vec3::new(area(b, c), area(c, a), area(a, b));
+            let weights = areas / areas.element_sum();
+            (weights.is_finite() && weights.min_element() >= 0.0)
+                .then(|| weights.dot(Vec3::new(a.z, b.z, c.z)))
+        });
+        depths.min_by(f32::total_cmp)
     }
 }
 
@@ -140,6 +172,7 @@ impl Drawing {
     pub fn bytes(&self, layer: Layer) -> &[u8] {
         match layer {
             Layer::Solids => cast_slice(&self.solids),
+            Layer::Movers => cast_slice(&self.movers),
             Layer::Lines => cast_slice(&self.lines),
             Layer::Glyphs => cast_slice(&self.glyphs),
         }

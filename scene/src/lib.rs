@@ -4,12 +4,17 @@
 
 mod camera;
 mod drawing;
+mod gesture;
+pub mod lab;
 #[cfg(feature = "gpu")]
 mod painter;
 mod palette;
+mod shapes;
 pub mod studio;
 
-pub use camera::Camera;
+pub use camera::{Angle, Camera};
 pub use drawing::{Drawing, Layer, Sign};
+pub use gesture::{Gesture, Nudge, Rig};
 pub use glam::Vec2;
 pub use palette::{Colour, Palette};
+pub use shapes::Light;

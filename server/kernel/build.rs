@@ -9,7 +9,7 @@ use std::{
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for folder in ["src", "../../app/api/src"] {
+    for folder in ["src", "../floor/src", "../../app/api/src"] {
         println!("cargo::rerun-if-changed={folder}");
         hash(Path::new(folder), &mut hasher)?;
     }

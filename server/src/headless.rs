@@ -5,9 +5,9 @@ use std::{collections::HashMap, sync::Arc};
 use anyhow::{Result, anyhow};
 use atelier_api::{
     Authority, Conditions, Content, Detector, Digest, Mark, Outcome, Phase, Purpose, Replica, RoundId,
-    VersionId,
+    VersionId, WorkcellRow,
 };
-use atelier_kernel::{Commit, Goal, Input, OWNER, Refusal};
+use atelier_kernel::{Commit, Goal, Input, LabReport, OWNER, Refusal};
 use atelier_lab::Truth;
 use atelier_members::{Shelf, Stumble};
 use serde::Serialize;
@@ -30,8 +30,19 @@ pub struct Report {
     pub reason: Option<String>,
     pub rounds: u32,
     pub objections: u32,
+    /// What the campaign cost. Null for a goal with no lab.
+    pub lab: Option<Cost>,
     pub experiments: Vec<Experiment>,
     pub conclusion: Option<atelier_api::Best>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Cost {
+    pub hours: f64,
+    pub vials: u32,
+    pub reagent_ml: f64,
+    /// Human tasks, restocks included.
+    pub interruptions: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,7 +67,8 @@ impl Headless {
     /// Takes the next step that is due. None when only a person could go on, or nobody.
     pub fn advance(&mut self) -> Result<Option<Commit>> {
         let Some(step) = self.truth.as_ref().and_then(|truth| Step::next(&self.goal, truth)) else {
-            return Ok(None);
+            // It is refused unless the store is short.
+            return Ok(self.execute(Input::Lab(LabReport::Restock)).ok());
         };
         let done =
             step.perform(self).and_then(|input| self.execute(input).map_err(|refusal| refusal.to_string()));
@@ -97,13 +109,19 @@ impl Headless {
     }
 
     pub fn report(&self) -> Report {
-        let Replica { goal, conclusion, .. } = self.snapshot();
+        let Replica { goal, conclusion, workcell, .. } = self.snapshot();
         Report {
             phase: goal.phase,
             outcome: goal.outcome,
             reason: goal.reason,
             rounds: goal.lab.and_then(|lab| lab.round).map_or(0, |round| round.0),
             objections: self.objections,
+            lab: workcell.map(|WorkcellRow { floor, interruptions, .. }| Cost {
+                hours: (floor.clock.0 as f64 / 36_000.0).round() / 100.0,
+                vials: floor.used.vials,
+                reagent_ml: floor.used.reagent_ml,
+                interruptions,
+            }),
             experiments: self.experiments.clone(),
             conclusion: conclusion.and_then(|conclusion| conclusion.best),
         }

@@ -7,11 +7,11 @@ use atelier_members::{Desk, Shelf};
 
 /// A member needs milliseconds. In a paced goal each of its acts takes this long on the lab's
 /// scale, so that people can follow the hand-overs. It is not added to the lab's clock.
-const HANDOVER_LAB_SECONDS: u64 = 70;
+const HANDOVER_LAB_MS: u64 = 50_000;
 
 pub struct Step {
-    /// How long a paced goal waits first, in lab seconds.
-    pub wait: u64,
+    /// How long a paced goal waits first, in lab milliseconds.
+    pub wait_ms: u64,
     work: Work,
 }
 
@@ -26,23 +26,19 @@ impl Step {
             Due::Turn { member, task } => {
                 let rows = Box::new(goal.view(member).open_work());
                 Self {
-                    wait: HANDOVER_LAB_SECONDS,
+                    wait_ms: HANDOVER_LAB_MS,
                     work: Work::Turn { member, task, rows, seed: truth.team_seed() },
                 }
             }
-            Due::Rehearsal { run, spec } => {
-                let report = LabReport::Rehearsed {
-                    run,
-                    spec: spec.digest.clone(),
-                    forecast: atelier_lab::rehearse(spec),
-                };
-                Self { wait: HANDOVER_LAB_SECONDS, work: Work::Report(report) }
-            }
-            Due::LabStep => {
-                let completion = atelier_lab::next_completion(goal, truth)?;
+            Due::Delivery { run, attempt } => Self {
+                wait_ms: 0,
+                work: Work::Report(LabReport::Delivery { run, reached: truth.delivers(run, attempt) }),
+            },
+            Due::LabStep(floor) => {
+                let report = truth.next_report(floor, &goal.charter().campaign.as_ref()?.space)?;
                 Self {
-                    wait: completion.at.0 - goal.lab_clock().0,
-                    work: Work::Report(LabReport::Finished(completion)),
+                    wait_ms: report.time()?.0 - floor.clock.0,
+                    work: Work::Report(LabReport::Floor(report)),
                 }
             }
         })

@@ -31,7 +31,22 @@ impl Text {
 
 pub fn goal(rows: &Replica) -> String {
     let mut text = summary(rows);
-    text.section("Needs you", rows.goal.needs.iter().map(|need| need.reason.clone()));
+    let need = |need: &atelier_api::Need| match need.subject {
+        atelier_api::RowKey::Task(id) => format!("task {id}: {}", need.reason),
+        atelier_api::RowKey::HumanTask(id) => format!("human task {id}: {}", need.reason),
+        _ => need.reason.clone(),
+    };
+    text.section("Needs you", rows.goal.needs.iter().map(need));
+    let human_tasks = rows.workcell.iter().flat_map(|cell| &cell.human_tasks).map(|task| {
+        let inputs: String =
+            task.inputs.iter().map(|input| format!("\n  {}: {}", input.name, input.wants())).collect();
+        format!("human task {}: {}{inputs}", task.id, task.instructions)
+    });
+    text.section("For a person to do", human_tasks);
+    let devices = rows.layout.iter().zip(&rows.workcell).flat_map(|(layout, cell)| {
+        cell.floor.devices.iter().map(|device| format!("{}: {}", layout.name(device.id), device.status))
+    });
+    text.section("Devices", devices);
     let owed =
         rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| {
             format!("task {}: {}: {} · {}", task.id, rows.parties(task), task.title, task.status)
@@ -59,7 +74,15 @@ fn summary(rows: &Replica) -> Text {
             "{} of {} experiments, in a simulated lab. Varied: {names}.",
             lab.budget.measured, lab.budget.experiments
         );
-        [Some(spent), lab.disclosure.clone()]
+        let cost = rows.workcell.as_ref().map(|cell| {
+            let time = wording::duration(cell.floor.clock.0 / 1_000);
+            format!(
+                "So far: {time} of lab time, {}, {}.",
+                cell.floor.used.words(),
+                wording::count(cell.interruptions, "human task")
+            )
+        });
+        [Some(spent), cost, lab.disclosure.clone()]
     });
     text.section(&goal.title, [Some(goal.standing()), goal.reason.clone()].into_iter().chain(lab).flatten());
     match &rows.conclusion {

@@ -6,6 +6,7 @@ mod agents;
 mod baseline;
 mod campaigns;
 mod history;
+mod lab;
 mod serving;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -18,7 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 12] = [
     "campaign",
     "start",
     "bytes",
@@ -28,6 +29,8 @@ const NAMES: [&str; 10] = [
     "wake",
     "commands",
     "claims",
+    "rehearsals",
+    "maps",
     "tables",
 ];
 
@@ -60,6 +63,8 @@ async fn main() {
             "commands" => agents::commands().await,
             "claims" => agents::claims().await,
             "seek" => history::seek().await,
+            "rehearsals" => lab::rehearsals().await,
+            "maps" => lab::maps(data.as_deref()),
             _ => campaigns::tables(data.as_deref()),
         }
     }

@@ -1,9 +1,11 @@
 //! A workspace in a scratch folder, and callers that speak to it.
 
 mod agent;
+pub mod auditor;
 mod caller;
 mod listener;
 pub mod study;
+pub mod warehouse;
 
 use std::{
     fs,

@@ -61,10 +61,12 @@ pub enum Permission {
     Judge,
     /// Open rounds and complete the goal, when leading.
     Lead,
+    /// Rehearse, and request single actions of the lab.
+    Lab,
 }
 
 impl Permission {
-    pub const ALL: [Self; 5] = [Self::Note, Self::Ask, Self::Work, Self::Judge, Self::Lead];
+    pub const ALL: [Self; 6] = [Self::Note, Self::Ask, Self::Work, Self::Judge, Self::Lead, Self::Lab];
 
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()

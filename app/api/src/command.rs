@@ -2,11 +2,13 @@
 //!
 //! Each command is declared once, here. Its HTTP route, OpenAPI entry and CLI verb come from that.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Admission, Content, Digest, File, GrantId, MemberId, NoteId, ObjectionId, Presence, RequestId, Sample,
-    TaskId, VersionId, wire::*,
+    Admission, Capability, Content, Digest, Fault, File, GrantId, HumanTaskId, MemberId, NoteId, ObjectionId,
+    Presence, ProcedureStep, RehearsalId, RequestId, Sample, TaskId, Value, VersionId, wire::*,
 };
 
 /// One command's body.
@@ -139,7 +141,7 @@ commands! {
         pub reason: String,
     }
 
-    /// Withdraws a task that you asked for. A disputed finding of its leaves the conclusion.
+    /// Withdraws a task or a single action that you asked for. A disputed finding of its leaves the conclusion.
     "cancel" => Cancel {
         pub task: TaskId,
     }
@@ -154,6 +156,75 @@ commands! {
     "order-checks" => OrderChecks {
         pub task: TaskId,
         pub samples: Vec<Sample>,
+    }
+
+    /// Requests one capability of the lab, on a vial of the standard. It is rehearsed first, and the policy applies.
+    "operate" => Operate {
+        /// One of dispense, weigh, react and measure.
+        #[schemars(with = "String")]
+        pub capability: Capability,
+        /// A device's name. The default is the first that offers it.
+        pub device: Option<String>,
+        /// For `dispense`.
+        pub ml: Option<f64>,
+        /// For `react`.
+        pub celsius: Option<f64>,
+        /// For `react`.
+        pub minutes: Option<f64>,
+        /// Gives a rehearsal's id and what it predicts, and does nothing.
+        #[serde(default)]
+        pub rehearse_only: bool,
+        /// Goes ahead only if this rehearsal of it is still good.
+        pub rehearsal: Option<RehearsalId>,
+    }
+
+    /// Rehearses a plan alone. It predicts time, consumables and blockers, and starts nothing.
+    "rehearse" => Rehearse {
+        /// A plan's version.
+        pub plan: Option<VersionId>,
+        /// In place of a plan, this many typical experiments. The default is one batch.
+        pub experiments: Option<u32>,
+        /// In place of the goal's own.
+        pub procedure: Option<Vec<ProcedureStep>>,
+        /// Each strikes once.
+        #[serde(default)]
+        pub faults: Vec<Fault>,
+    }
+
+    /// Answers the policy's question about a run. For the owner.
+    "decide" => Decide {
+        pub task: TaskId,
+        /// Without it, you decline.
+        #[serde(default)]
+        pub allow: bool,
+    }
+
+    /// Says that you are doing a human task. For people.
+    "claim-task" => ClaimTask {
+        pub task: HumanTaskId,
+    }
+
+    /// Completes a human task. For people.
+    "submit-task" => SubmitTask {
+        pub task: HumanTaskId,
+        /// One for each of the task's inputs, by name.
+        #[serde(default)]
+        pub values: BTreeMap<String, Value>,
+    }
+
+    /// Says that a human task cannot be done. For people.
+    "reject-task" => RejectTask {
+        pub task: HumanTaskId,
+        pub reason: String,
+    }
+
+    /// Puts every failed device and robot back in service. For the owner.
+    "repair" => Repair {}
+
+    /// Changes the speed of the lab's clock. No result changes. For the owner.
+    "set-speed" => SetSpeed {
+        /// Lab seconds for each real second.
+        pub speed: f64,
     }
 
     /// Ends your challenge of a version with no objection.
@@ -280,10 +351,20 @@ impl Done {
 }
 
 impl Command {
+    /// The versions whose bodies it takes to decide it.
+    pub fn quotes(&self) -> Vec<VersionId> {
+        match self {
+            Self::Done(Done { content: Content::Finding(finding), .. }) => finding.attachments().collect(),
+            Self::Rehearse(Rehearse { plan, .. }) => plan.iter().copied().collect(),
+            _ => vec![],
+        }
+    }
+
     /// The words that a person adds to an offered action.
     pub fn words_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::Fail(Fail { reason: words, .. })
+            | Self::RejectTask(RejectTask { reason: words, .. })
             | Self::Pass(Pass { reason: words, .. })
             | Self::Object(Object { reason: words, .. })
             | Self::Withdraw(Withdraw { reason: words, .. })

@@ -1,6 +1,9 @@
 //! The bodies of artifacts. A version's digest is that of its body's JSON.
 
-use crate::{Conditions, Detector, Reading, ReadingId, Sample, Space, VersionId, wire::*};
+use crate::{
+    Conditions, Detector, Progress, Reading, ReadingId, RehearsalId, Sample, Space, Supplied, Verification,
+    VersionId, VialRow, wire::*,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -71,6 +74,27 @@ pub struct Readings {
     /// The run before this one, so that the newest readings lead to all the others.
     pub follows: Option<VersionId>,
     pub readings: Vec<Reading>,
+    pub record: RunRecord,
+}
+
+/// How a run's readings came about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunRecord {
+    pub policy: String,
+    /// Each operation on a vial, in the order in which they started.
+    pub steps: Vec<StepRecord>,
+    /// With those that were written off, which gave no reading.
+    pub vials: Vec<VialRow>,
+    pub supplied: Vec<Supplied>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct StepRecord {
+    pub what: String,
+    pub device: Option<String>,
+    pub progress: Progress,
+    pub effect: Verification,
+    pub rehearsal: Option<RehearsalId>,
 }
 
 /// What the readings so far say.

@@ -1,6 +1,6 @@
 //! A goal as its owner writes it: in TOML on disk, or as JSON over HTTP.
 
-use crate::{Direction, Reference, wire::*};
+use crate::{Direction, Policy, ProcedureStep, Reference, wire::*};
 
 /// A goal to create. Only `title` is always required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,8 @@ pub struct GoalFile {
     pub budget: Option<BudgetSection>,
     /// Leave out for a goal with no lab.
     pub lab: Option<LabSection>,
+    /// What the lab may do without asking.
+    pub policy: Option<Policy>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +65,14 @@ pub struct LabSection {
     pub faults: Vec<Fault>,
     /// Lab seconds for each second of a served goal. The default is 1000.
     pub speed: Option<f64>,
+    /// Multiplies the chance of each fault but drift. The default is 1.
+    pub fault_rate: Option<f64>,
+    /// The default is dispense, weigh, react, measure.
+    pub procedure: Option<Vec<ProcedureStep>>,
+    /// What the store starts with. The default is 300.
+    pub vials: Option<u32>,
+    /// The default is 600.
+    pub reagent_ml: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -88,4 +98,43 @@ pub enum Replicates {
 pub enum Fault {
     /// One detector reads 10 % high or low. The seed chooses which, and which way.
     DetectorDrift,
+    /// An operation never ends, and times out.
+    HungDevice,
+    /// A device's status cannot be read for a while.
+    LostStatus,
+    /// The dispenser reports success, and delivers too little.
+    FailedDispense,
+    /// A vial is spoiled in a reactor or a detector.
+    SpoiledSample,
+    /// Something stands in a robot's way for ten minutes.
+    BlockedAisle,
+    /// A robot stops for good, where it is.
+    DeadRobot,
+    /// The owner's answer to the policy's question does not reach the lab.
+    LostDecision,
+}
+
+impl Fault {
+    /// Those that a rehearsal can inject.
+    pub const ON_THE_FLOOR: [Self; 6] = [
+        Self::HungDevice,
+        Self::LostStatus,
+        Self::FailedDispense,
+        Self::SpoiledSample,
+        Self::BlockedAisle,
+        Self::DeadRobot,
+    ];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::DetectorDrift => "detector drift",
+            Self::HungDevice => "a hung device",
+            Self::LostStatus => "lost status",
+            Self::FailedDispense => "a failed dispense",
+            Self::SpoiledSample => "a spoiled sample",
+            Self::BlockedAisle => "a blocked aisle",
+            Self::DeadRobot => "a dead robot",
+            Self::LostDecision => "a lost decision",
+        }
+    }
 }

@@ -53,6 +53,18 @@ counted_ids! {
     RequestId,
     /// An entry in the timeline.
     MomentId,
+    /// A device or a robot.
+    DeviceId,
+    /// A rack's number.
+    RackId,
+    /// A vial's number.
+    VialId,
+    /// One device action.
+    OperationId,
+    /// A rehearsal's number.
+    RehearsalId,
+    /// Work in the lab that only a person can do.
+    HumanTaskId,
 }
 
 /// A goal's id.
@@ -73,7 +85,7 @@ pub struct Digest(pub String);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct WallTime(pub u64);
 
-/// Seconds on the simulated lab's clock.
+/// Milliseconds on the simulated lab's clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct LabTime(pub u64);
 

@@ -1,8 +1,11 @@
 //! A client's copy of a goal. The law: a snapshot plus its frames equals a fresh snapshot.
 
+use std::sync::Arc;
+
 use crate::{
-    ConclusionRow, Cursor, GoalRow, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow, RoundId,
-    RoundRow, Row, RowKey, TaskId, TaskRow, VersionId, VersionRow, wire::*,
+    ConclusionRow, Cursor, GoalRow, Layout, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow,
+    OperationRow, Rehearsals, RoundId, RoundRow, Row, RowKey, TaskId, TaskRow, VersionId, VersionRow,
+    WorkcellRow, wire::*,
 };
 
 /// A bounded snapshot: all open work, and the recent part of everything else, each sorted by id.
@@ -18,6 +21,11 @@ pub struct Replica {
     pub rounds: Vec<RoundRow>,
     pub notes: Vec<NoteRow>,
     pub moments: Vec<Moment>,
+    /// This and the rest are for a goal with a lab.
+    pub layout: Option<Arc<Layout>>,
+    pub workcell: Option<WorkcellRow>,
+    pub rehearsals: Rehearsals,
+    pub operations: Vec<OperationRow>,
 }
 
 /// What changed between two cursors.
@@ -72,6 +80,10 @@ impl Replica {
             rounds: vec![],
             notes: vec![],
             moments: vec![],
+            layout: None,
+            workcell: None,
+            rehearsals: Rehearsals::default(),
+            operations: vec![],
         }
     }
 
@@ -97,12 +109,15 @@ impl Replica {
             Row::Round(row) => upsert(&mut self.rounds, row, |row| row.id.0),
             Row::Note(row) => upsert(&mut self.notes, row, |row| row.id.0),
             Row::Moment(row) => upsert(&mut self.moments, row, |row| row.id.0),
+            Row::Layout(row) => self.layout = Some(row),
+            Row::Workcell(row) => self.workcell = Some(*row),
+            Row::Rehearsals(row) => self.rehearsals = row,
+            Row::Operation(row) => upsert(&mut self.operations, row, |row| row.id.0),
         }
     }
 
     fn remove(&mut self, key: RowKey) {
         match key {
-            RowKey::Goal => {}
             RowKey::Conclusion => self.conclusion = None,
             RowKey::Member(id) => self.members.retain(|row| row.id != id),
             RowKey::Task(id) => self.tasks.retain(|row| row.id != id),
@@ -110,6 +125,8 @@ impl Replica {
             RowKey::Round(id) => self.rounds.retain(|row| row.id != id),
             RowKey::Note(id) => self.notes.retain(|row| row.id != id),
             RowKey::Moment(id) => self.moments.retain(|row| row.id != id),
+            RowKey::Operation(id) => self.operations.retain(|row| row.id != id),
+            _ => {}
         }
     }
 

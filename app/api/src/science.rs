@@ -46,6 +46,17 @@ pub enum Domain {
     Levels(Vec<Value>),
 }
 
+impl Parameter {
+    /// A continuous temperature or time is what the reactor is set to.
+    pub fn reactor_input(&self) -> Option<&'static str> {
+        match (&self.domain, self.label.unit.as_deref()?) {
+            (Domain::Range { .. }, "°C") => Some("celsius"),
+            (Domain::Range { .. }, "min") => Some("minutes"),
+            _ => None,
+        }
+    }
+}
+
 impl Space {
     /// The place in `rows` of these conditions.
     pub fn row_of(&self, conditions: &Conditions) -> Option<usize> {

@@ -38,6 +38,11 @@ pub fn duration(seconds: u64) -> String {
     }
 }
 
+/// The lab's clock, as in "60× real time".
+pub fn speed(speed: f64) -> String {
+    if speed == 1.0 { "Real time".into() } else { format!("{speed}× real time") }
+}
+
 /// A detector's gain, as in "10 % high".
 pub fn gain(gain: f64) -> String {
     format!("{:.0} % {}", (gain - 1.0).abs() * 100.0, if gain > 1.0 { "high" } else { "low" })

@@ -5,6 +5,7 @@ use leptos::{prelude::*, task::spawn_local};
 
 use super::Room;
 use crate::{
+    Address, Tab,
     client::{self, Clock, Key, Link},
     widgets::{button, phase_pill, when_changed},
 };
@@ -30,15 +31,28 @@ pub fn header(room: Room) -> AnyView {
     let state = Memo::new(move |_| link_state(room));
     view! {
         <header class="bar">
-            <nav aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
+            <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
             <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
             {phase}
-            <a class="team-link" href=format!("/goals/{}/team", room.id())>"Team"</a>
+            {tabs(room)}
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
             <div class="controls">{inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
         </header>
     }
     .into_any()
+}
+
+/// The selection and the replay position go along to the other view.
+fn tabs(room: Room) -> AnyView {
+    let lab = room.projector.get_value().map(|_| (Tab::Lab, "Lab"));
+    let link = move |(tab, name): (Tab, &'static str)| {
+        let href = move || {
+            format!("/goals/{}{}{}", room.id(), tab.path(), Address { reel: None, ..room.address.get() })
+        };
+        view! { <a href=href aria-current=(tab == room.tab).then_some("page")>{name}</a> }
+    };
+    let views = [(Tab::Studio, "Studio")].into_iter().chain(lab).map(link).collect_view();
+    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{}/team", room.id())>"Team"</a></nav> }.into_any()
 }
 
 fn link_state(room: Room) -> (&'static str, String) {

@@ -59,6 +59,7 @@ fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -
         RowKey::Task(id) if room.rows.peek(|rows| rows.task(id).is_some_and(|task| task.returnable)) => {
             Some(forms::finding_button(room, id))
         }
+        RowKey::HumanTask(id) => crate::lab::human_task_button(room, id),
         RowKey::Version(_) if live && choices.is_empty() => Some(forms::invite_button(room)),
         _ => None,
     };

@@ -15,20 +15,36 @@ mod timeline;
 
 use atelier_api::{Heartbeat, Replica};
 use leptos::prelude::*;
-pub use room::Room;
+pub use room::{History, Room};
 pub use rows::Table;
 
-use crate::{Address, client::Link, studio};
+use crate::{Address, Tab, client::Link, lab, studio};
 
 #[component]
 pub fn GoalPage(
     snapshot: Box<Replica>,
     past: Option<Box<Replica>>,
     address: Address,
+    tab: Tab,
     heartbeat: Heartbeat,
 ) -> impl IntoView {
-    let room = Room::open(*snapshot, past.map(|past| *past), address, heartbeat);
+    let room = Room::open(*snapshot, past.map(|past| *past), (tab, address), heartbeat);
     let stage = studio::Stage::new();
+    let middle = match room.projector.get_value().filter(|_| tab == Tab::Lab) {
+        Some(projector) => view! {
+            {lab::floor(room, projector, stage.renderer)}
+            {lab::list(room, projector)}
+            {inspector::panel(room, lab::panel(room, projector))}
+        }
+        .into_any(),
+        None => view! {
+            {conclusion::card(room, stage)}
+            {inspector::panel(room, inspector::overview(room))}
+            {studio::host(room, stage)}
+            <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+        }
+        .into_any(),
+    };
     view! {
         <div
             class="goal"
@@ -40,10 +56,7 @@ pub fn GoalPage(
             {header::header(room)}
             <main>
                 {lists::attention(room)}
-                {conclusion::card(room, stage)}
-                {inspector::panel(room)}
-                {studio::host(room, stage)}
-                <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+                {middle}
                 <section class="timeline" aria-label="Timeline">
                     <h2 class="eyebrow">"Timeline"</h2>
                     {replay::controls(room)}

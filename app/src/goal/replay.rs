@@ -88,7 +88,7 @@ pub fn seek(room: Room, at: Option<MomentId>) {
 fn move_to(room: Room, at: Option<MomentId>) {
     let address = room.address.get_untracked();
     let history = if address.at.is_some() == at.is_some() { History::Replace } else { History::Push };
-    room.go(Address { at, ..address }, history);
+    room.go(Address { at, reel: None, ..address }, history);
 }
 
 fn newest(room: Room) -> u32 {

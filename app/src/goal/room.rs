@@ -1,6 +1,6 @@
 //! What every part of a goal's page shares.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, sync::Arc};
 
 use atelier_api::{
     Action, Frame, GoalId, GoalRow, Heartbeat, MemberId, Moment, Patched, Replica, Reset, RowKey,
@@ -11,8 +11,9 @@ use wasm_bindgen::JsValue;
 
 use super::{Table, notes::Draft, replay, rows::Rows};
 use crate::{
-    Address,
+    Address, Tab,
     client::{self, Clock, Link},
+    lab::Projector,
     shell::tab_title,
     widgets::{self, Dialogs},
 };
@@ -20,6 +21,9 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Room {
     pub rows: Rows,
+    pub tab: Tab,
+    /// None for a goal with no lab.
+    pub projector: StoredValue<Option<Projector>>,
     pub address: RwSignal<Address>,
     pub link: RwSignal<Link>,
     pub dialogs: Dialogs,
@@ -36,9 +40,26 @@ pub struct Room {
 }
 
 impl Room {
-    pub fn open(snapshot: Replica, past: Option<Replica>, address: Address, heartbeat: Heartbeat) -> Self {
+    pub fn open(
+        snapshot: Replica,
+        past: Option<Replica>,
+        (tab, address): (Tab, Address),
+        heartbeat: Heartbeat,
+    ) -> Self {
+        let lab = snapshot.layout.clone().zip(snapshot.workcell.clone());
+        let rows = Rows::new(snapshot, past);
+        let projector = lab.map(|(layout, first)| {
+            let floor = move || {
+                rows.read(RowKey::Workcell, |rows| {
+                    Arc::new(rows.workcell.as_ref().unwrap_or(&first).floor.clone())
+                })
+            };
+            Projector::new(layout, Signal::derive(floor))
+        });
         let room = Self {
-            rows: Rows::new(snapshot, past),
+            rows,
+            tab,
+            projector: StoredValue::new(projector),
             address: RwSignal::new(address),
             link: RwSignal::new(Link::Unopened),
             dialogs: Dialogs::provide(),
@@ -107,7 +128,7 @@ impl Room {
         if let Some(material) = moments.iter().rfind(|moment| moment.caption.is_some()) {
             self.announcement.set(format!("{}. {}", material.text, material.detail));
         }
-        if !moments.is_empty() {
+        if !moments.is_empty() && self.tab == Tab::Studio {
             self.cues.update(|cues| cues.extend(moments));
         }
     }
@@ -175,7 +196,7 @@ impl Room {
     }
 
     pub fn go(self, address: Address, history: History) {
-        let url = format!("/goals/{}{address}", self.id());
+        let url = format!("/goals/{}{}{address}", self.id(), self.tab.path());
         let _ = window().history().and_then(|entries| match history {
             History::Push => entries.push_state_with_url(&JsValue::NULL, "", Some(&url)),
             History::Replace => entries.replace_state_with_url(&JsValue::NULL, "", Some(&url)),
@@ -185,9 +206,7 @@ impl Room {
 
     /// A real link, so that it works with scripts off and in a new tab.
     pub fn selector(self, key: RowKey, class: &'static str, content: AnyView) -> AnyView {
-        let href = move || {
-            format!("{}", Address { selected: Some(key), at: self.address.with(|address| address.at) })
-        };
+        let href = move || format!("{}", Address { selected: Some(key), ..self.address.get() });
         let current = move || (self.selected() == Some(key) || self.subject() == Some(key)).then_some("true");
         let select = move |event: ev::MouseEvent| {
             if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {

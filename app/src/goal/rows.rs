@@ -13,6 +13,7 @@ pub enum Table {
     Rounds,
     Notes,
     Moments,
+    Operations,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,13 +36,14 @@ impl From<Table> for Watch {
 
 fn table_of(key: RowKey) -> Option<Table> {
     match key {
-        RowKey::Goal | RowKey::Conclusion => None,
         RowKey::Member(_) => Some(Table::Members),
         RowKey::Task(_) => Some(Table::Tasks),
         RowKey::Version(_) => Some(Table::Versions),
         RowKey::Round(_) => Some(Table::Rounds),
         RowKey::Note(_) => Some(Table::Notes),
         RowKey::Moment(_) => Some(Table::Moments),
+        RowKey::Operation(_) => Some(Table::Operations),
+        _ => None,
     }
 }
 

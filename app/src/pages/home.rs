@@ -96,7 +96,7 @@ fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
 }
 
 pub(super) fn need(InboxItem { goal, title, need }: InboxItem) -> impl IntoView {
-    let href = format!("/goals/{goal}{}", Address { selected: Some(need.subject), at: None });
+    let href = format!("/goals/{goal}{}", Address { selected: Some(need.subject), ..Default::default() });
     view! {
         <li class="need">
             <small>{title}</small>

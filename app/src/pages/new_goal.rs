@@ -68,6 +68,11 @@ pub fn NewGoal() -> impl IntoView {
                 <strong>"Make one detector drift"</strong>
                 <small>"It reads 10 % off, and no member is told."</small>
             </label>
+            <label class="choice">
+                <input type="checkbox" name="mishaps" />
+                <strong>"Let devices and robots fail"</strong>
+                <small>"The lab recovers where it safely can, and asks you where it cannot."</small>
+            </label>
         </div>
     };
     view! {
@@ -82,8 +87,9 @@ pub fn NewGoal() -> impl IntoView {
 async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
     let mut file =
         GoalFile { title: fields.text("title"), purpose: fields.text("purpose"), ..Default::default() };
+    let mishaps = fields.given("mishaps").into_iter().flat_map(|_| Fault::ON_THE_FLOOR);
     let mut lab = LabSection {
-        faults: fields.given("drift").map(|_| Fault::DetectorDrift).into_iter().collect(),
+        faults: fields.given("drift").map(|_| Fault::DetectorDrift).into_iter().chain(mishaps).collect(),
         ..Default::default()
     };
     let mut objective = ObjectiveSection::default();

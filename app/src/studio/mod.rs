@@ -1,26 +1,23 @@
 //! The canvas's host. Labels are DOM, so the team is all there without a GPU.
 
 mod model;
-mod surface;
 
 use atelier_api::{Activity, Mark, MemberId, RowKey};
 use atelier_scene::{
     Vec2,
-    studio::{Arrangement, Plan, Side},
+    studio::{Arrangement, FLIGHT_S, Packet, Plan, Side, Studio},
 };
 use leptos::{ev::MouseEvent, html, prelude::*};
-use wasm_bindgen::{JsCast, closure::Closure};
-use web_sys::{HtmlElement, ResizeObserver};
 
 use crate::{
+    canvas::{self, Renderer, Surface},
     goal::Room,
     widgets::{mark, when_changed},
 };
 
 #[derive(Clone, Copy)]
 pub struct Stage {
-    /// "webgpu" or "webgl2" once it has drawn, or "none" when the list stands in.
-    pub renderer: RwSignal<Option<&'static str>>,
+    pub renderer: Renderer,
     pub plan: RwSignal<Option<Plan>>,
 }
 
@@ -35,14 +32,20 @@ pub fn host(room: Room, stage: Stage) -> AnyView {
     let seats = Memo::new(move |_| model::seats(room));
     let studio = Memo::new(move |_| model::studio(room, &seats.get()));
     let viewport = RwSignal::new(None::<(Arrangement, Vec2)>);
-    host.on_load(move |host| measure(host, viewport));
+    // The styles choose the arrangement, so that the page and the scene change at the same width.
+    host.on_load(move |host| {
+        canvas::measure(host, move |host, size| {
+            let chain = canvas::token(host, "--arrangement") == "chain";
+            viewport.set(size.map(|size| (if chain { Arrangement::Chain } else { Arrangement::Ring }, size)));
+        });
+    });
     Effect::new(move || {
         let slots = seats.with(|seats| seats.iter().map(|(_, slot)| *slot).collect());
         stage.plan.set(viewport.get().map(|(arrangement, size)| Plan::new(arrangement, slots, size)));
     });
     Effect::new(move || {
         if let Some(frame) = frame.get() {
-            surface::start(frame.into(), room, stage, studio);
+            paint(Surface::start(frame.into(), stage.renderer), room, stage, studio);
         }
     });
 
@@ -96,21 +99,28 @@ fn key(room: Room) -> impl IntoView {
     }
 }
 
-/// The styles choose the arrangement, so that the page and the scene change at the same width.
-fn measure(host: HtmlElement, viewport: RwSignal<Option<(Arrangement, Vec2)>>) {
-    let measured = host.clone();
-    let resized = Closure::<dyn Fn()>::new(move || {
-        let arrangement = if surface::token(&measured, "--arrangement") == "chain" {
-            Arrangement::Chain
-        } else {
-            Arrangement::Ring
-        };
-        let size = Vec2::new(measured.client_width() as f32, measured.client_height() as f32);
-        viewport.set((size.min_element() > 0.0).then_some((arrangement, size)));
+fn paint(surface: Surface, room: Room, stage: Stage, studio: Memo<Studio>) {
+    let mut packets: Vec<Packet> = vec![];
+    Effect::new(move || {
+        room.cues.track();
+        let (cues, now) =
+            (std::mem::take(&mut *room.cues.write_untracked()), (canvas::now_ms() / 1_000.0) as f32);
+        packets.retain(|packet| now < packet.start_s + FLIGHT_S);
+        if !cues.is_empty() && !canvas::prefers_stillness() {
+            let seats = untrack(|| model::seats(room));
+            let packet = |moment| {
+                Some(Packet {
+                    route: model::route(moment, &seats)?,
+                    sign: model::sign(moment.mark),
+                    start_s: now,
+                })
+            };
+            packets.extend(cues.iter().filter_map(packet));
+        }
+        if let Some(plan) = stage.plan.get() {
+            surface.show(studio.with(|studio| studio.draw(&plan, &packets, &surface.palette())), plan.camera);
+        }
     });
-    if let Ok(observer) = ResizeObserver::new(resized.into_js_value().unchecked_ref()) {
-        observer.observe(&host);
-    }
 }
 
 fn label(room: Room, stage: Stage, id: MemberId, slot: usize) -> impl IntoView {

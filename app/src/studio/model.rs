@@ -6,8 +6,8 @@ use atelier_api::{
     Activity, Destination, Mark, MemberId, Moment, Nature, Replica, Role, RowKey, Standing, Validity,
 };
 use atelier_scene::{
-    Sign,
-    studio::{Edge, End, Figure, Light, Route, Stack, Station, Studio},
+    Light, Sign,
+    studio::{Edge, End, Figure, Route, Stack, Station, Studio},
 };
 use leptos::prelude::Get;
 

@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use atelier_api::{Action, Command, GoalId, Presence, command::SetPresence};
+use atelier_api::{
+    Action, Command, GoalId, Presence,
+    command::{Decide, SetPresence},
+};
 use leptos::{html, prelude::*, task::spawn_local};
 
 use super::{Fields, Form, button, long_field};
@@ -125,6 +128,7 @@ fn asks_first(action: &Action) -> bool {
                 | Command::Cancel(_)
                 | Command::Revoke(_)
                 | Command::Leave(_)
+                | Command::Decide(Decide { allow: false, .. })
                 | Command::SetPresence(SetPresence { presence: Presence::Kicked | Presence::Blocked, .. })
         )
 }

@@ -145,3 +145,11 @@ pub fn long_field(label: impl Into<String>, name: &'static str, value: &str, req
         view! { <textarea name=name rows="3" required=required prop:value=value.to_owned()></textarea> },
     )
 }
+
+pub fn options(choices: Vec<(u32, String)>) -> AnyView {
+    choices
+        .into_iter()
+        .map(|(id, label)| view! { <option value=id>{label}</option> })
+        .collect_view()
+        .into_any()
+}

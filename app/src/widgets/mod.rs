@@ -5,7 +5,7 @@ mod form;
 
 use atelier_api::{Mark, Phase};
 pub use dialog::{Dialogs, actions};
-pub use form::{Fields, Form, field, long_field};
+pub use form::{Fields, Form, field, long_field, options};
 use leptos::prelude::*;
 
 pub fn mark_name(mark: Mark) -> &'static str {
@@ -58,4 +58,10 @@ where
     let value = Memo::new(move |_| value());
     let draw: Box<dyn Fn() -> AnyView + Send + Sync> = Box::new(move || draw(value.get()).into_any());
     draw.into_any()
+}
+
+/// One line of a `dl`.
+pub fn fact(name: impl Into<String>, tone: &'static str, value: AnyView) -> AnyView {
+    let name: String = name.into();
+    view! { <div><dt>{name}</dt><dd data-tone=tone>{value}</dd></div> }.into_any()
 }

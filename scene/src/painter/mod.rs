@@ -25,8 +25,9 @@ pub struct Painter {
     config: wgpu::SurfaceConfiguration,
     depth: Option<wgpu::TextureView>,
     pipelines: Pipelines,
-    faces: Batch,
-    outlines: Batch,
+    /// Of what stands, and of what moves.
+    faces: [Batch; 2],
+    outlines: [Batch; 2],
     lines: Batch,
     glyphs: Batch,
     lost: Arc<AtomicBool>,
@@ -63,7 +64,7 @@ pub async fn open(canvas: HtmlCanvasElement) -> Result<Painter, JsError> {
     // The tokens are sRGB already, and only one back end would convert them by default.
     config.format = config.format.remove_srgb_suffix();
     let pipelines = Pipelines::new(&device, config.format, size_of::<View>());
-    let [faces, outlines, lines, glyphs] = Default::default();
+    let (faces, outlines, lines, glyphs) = Default::default();
     Ok(Painter {
         surface,
         device,
@@ -85,10 +86,10 @@ impl Painter {
     pub fn upload(&mut self, layer: usize, bytes: &[u8]) {
         let gpu = (&self.device, &self.queue);
         match Layer::ALL[layer] {
-            Layer::Solids => {
+            layer @ (Layer::Solids | Layer::Movers) => {
                 let (faces, outlines) = tessellate::solids(&pod_collect_to_vec(bytes));
-                self.faces.fill(gpu, cast_slice(&faces));
-                self.outlines.fill(gpu, cast_slice(&outlines));
+                self.faces[layer as usize].fill(gpu, cast_slice(&faces));
+                self.outlines[layer as usize].fill(gpu, cast_slice(&outlines));
             }
             Layer::Lines => self.lines.fill(gpu, bytes),
             Layer::Glyphs => self.glyphs.fill(gpu, bytes),
@@ -127,7 +128,12 @@ impl Painter {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let target = frame.texture.create_view(&Default::default());
         let mut pass = passes::begin(&mut encoder, &target, &depth, background);
-        self.pipelines.draw(&mut pass, [&self.faces, &self.lines, &self.outlines, &self.glyphs]);
+        self.pipelines.draw(
+            &mut pass,
+            &self.faces,
+            [&self.lines, &self.outlines[0], &self.outlines[1]],
+            &self.glyphs,
+        );
         drop(pass);
         self.queue.submit([encoder.finish()]);
         self.queue.present(frame);

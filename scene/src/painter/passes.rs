@@ -1,4 +1,4 @@
-//! The three pipelines. A frame is four draw calls, however many things are in it.
+//! The three pipelines. A frame is at most six draw calls, however many things are in it.
 
 use wgpu::{CompareFunction, VertexStepMode, vertex_attr_array};
 
@@ -147,15 +147,13 @@ impl Pipelines {
         }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, [faces, lines, outlines, glyphs]: [&Batch; 4]) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, faces: &[Batch; 2], lines: [&Batch; 3], glyphs: &Batch) {
         pass.set_bind_group(0, &self.bindings, &[]);
         let count = |batch: &Batch, stride: usize| (batch.bytes / stride) as u32;
-        for (pipeline, batch, vertices, instances) in [
-            (&self.faces, faces, count(faces, size_of::<Vertex>()), 1),
-            (&self.lines, lines, 4, count(lines, size_of::<Line>())),
-            (&self.lines, outlines, 4, count(outlines, size_of::<Line>())),
-            (&self.glyphs, glyphs, 4, count(glyphs, size_of::<Glyph>())),
-        ] {
+        let faces = faces.iter().map(|batch| (&self.faces, batch, count(batch, size_of::<Vertex>()), 1));
+        let lines = lines.map(|batch| (&self.lines, batch, 4, count(batch, size_of::<Line>())));
+        let glyphs = (&self.glyphs, glyphs, 4, count(glyphs, size_of::<Glyph>()));
+        for (pipeline, batch, vertices, instances) in faces.chain(lines).chain([glyphs]) {
             if let Some(buffer) = batch.buffer.as_ref().filter(|_| batch.bytes > 0) {
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(0, buffer.slice(..));

@@ -27,7 +27,7 @@ pub(super) fn solids(solids: &[Solid]) -> (Vec<Vertex>, Vec<Line>) {
     let (mut faces, mut edges) = (vec![], vec![]);
     let mut tessellator = FillTessellator::new();
     for solid in solids {
-        let on_top = |corner: Vec2| solid.base + (corner * solid.taper).extend(solid.height);
+        let on_top = |corner| solid.on_top(corner);
         let lower: Vec<Vec3> = solid.outline().iter().map(|corner| solid.base + corner.extend(0.0)).collect();
         let upper: Vec<Vec3> = solid.outline().iter().copied().map(on_top).collect();
         let top = triangles(&mut tessellator, solid.outline());

@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3};
 pub use motion::FLIGHT_S;
 pub use plan::{Anchor, Arrangement, Plan, Side};
 
-use crate::{Drawing, Palette, Sign, camera::world_from_plan, drawing::Stroke};
+use crate::{Drawing, Light, Palette, Sign, camera::world_from_plan, drawing::Stroke};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Studio {
@@ -38,14 +38,6 @@ pub enum Figure {
     Gate,
     Pawn,
     Cube,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Light {
-    Off,
-    Standby,
-    On,
-    Fault,
 }
 
 /// The centrepiece: the newest sheet, with earlier ones beneath.

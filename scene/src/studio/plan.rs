@@ -2,6 +2,7 @@
 
 use glam::{Vec2, vec2};
 
+use crate::Angle;
 use crate::Camera;
 
 /// Half the size of the top sheet, which is centred on the plan's origin.
@@ -70,12 +71,15 @@ impl Plan {
             Arrangement::Ring => {
                 let size = vec2(2.0 * (lane_x + 200.0), 724.0);
                 Camera {
+                    angle: Angle::STUDIO,
                     centre: vec2(0.0, 0.0),
                     scale: (viewport / size).min_element().min(LARGEST_SCALE),
                     viewport,
                 }
             }
-            Arrangement::Chain => Camera { centre: viewport / 2.0, scale: 1.0, viewport },
+            Arrangement::Chain => {
+                Camera { centre: viewport / 2.0, scale: 1.0, viewport, angle: Angle::STUDIO }
+            }
         };
         Self { arrangement, camera, lane_x, slots }
     }

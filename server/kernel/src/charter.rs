@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Label, Objective, Reference, Space};
+use atelier_api::{Label, Layout, Objective, Policy, ProcedureStep, Reference, Space, Stock};
+use atelier_floor::standard;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,27 @@ pub struct Campaign {
     pub disclosure: String,
     /// Lab seconds for each wall second, when the goal is paced.
     pub speed: f64,
+    pub lab: Arc<Lab>,
+}
+
+/// How a goal's lab is set up. None of it changes afterwards.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lab {
+    pub layout: Arc<Layout>,
+    pub procedure: Vec<ProcedureStep>,
+    pub policy: Policy,
+    pub stock: Stock,
+}
+
+impl Default for Lab {
+    fn default() -> Self {
+        Self {
+            layout: standard::layout().into(),
+            procedure: standard::procedure(),
+            policy: Policy::default(),
+            stock: standard::STOCK,
+        }
+    }
 }
 
 impl Campaign {

@@ -1,30 +1,25 @@
 //! What the drivers should do next. It follows from the state alone, so a restart needs no outbox.
 
 use atelier_api::{MemberId, Nature, Role, TaskId, TaskState, WallTime};
+use atelier_floor::Floor;
 
-use crate::{Goal, RunSpec};
+use crate::{Goal, run::Leave};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Due<'a> {
     /// A built-in member has something to do: this task, or, as the lead, to adopt or decide.
-    Turn {
-        member: MemberId,
-        task: Option<TaskId>,
-    },
-    Rehearsal {
-        run: TaskId,
-        spec: &'a RunSpec,
-    },
+    Turn { member: MemberId, task: Option<TaskId> },
+    /// The owner's stored decision has yet to reach the lab.
+    Delivery { run: TaskId, attempt: u32 },
     /// Nothing else is due at this instant, so the lab's clock may advance.
-    LabStep,
+    LabStep(&'a Floor),
 }
 
 impl Goal {
     pub fn due(&self) -> Option<Due<'_>> {
-        self.course.still_open().ok()?;
-        let new_work = || self.due_turn().or_else(|| self.due_rehearsal());
-        let operating = self.operations().next().is_some();
-        (!self.course.paused).then(new_work).flatten().or(operating.then_some(Due::LabStep))
+        let going = self.course.ending.is_none() && !self.course.paused;
+        let new_work = going.then(|| self.due_delivery().or_else(|| self.due_turn())).flatten();
+        new_work.or(self.floor().filter(|floor| !floor.is_still()).map(Due::LabStep))
     }
 
     /// Whether a driver has anything to do, now or later.
@@ -34,7 +29,7 @@ impl Goal {
 
     /// When an `Input::Tick` would next change something.
     pub fn next_timer(&self) -> Option<WallTime> {
-        self.team.next_lapse()
+        self.gateway.human_tasks.values().map(|task| task.expires()).chain(self.team.next_lapse()).min()
     }
 
     fn due_turn(&self) -> Option<Due<'_>> {
@@ -50,8 +45,9 @@ impl Goal {
         for_a_task.or_else(|| self.awaits_decision().then(|| turn(team.lead(), None))?)
     }
 
-    fn due_rehearsal(&self) -> Option<Due<'_>> {
-        let run = self.runs.active().filter(|run| self.gateway.forecast_for(run).is_none())?;
-        Some(Due::Rehearsal { run: run.task, spec: &run.spec })
+    fn due_delivery(&self) -> Option<Due<'_>> {
+        let mut going = self.runs.queue.iter().filter(|run| self.team[run.task].state == TaskState::Running);
+        let run = going.find(|run| run.leave() == Leave::Undelivered)?;
+        Some(Due::Delivery { run: run.task, attempt: run.answer?.deliveries })
     }
 }

@@ -21,15 +21,13 @@ mod team;
 pub mod workspace;
 
 pub use access::{Credential, Door, Entrant, terms_digest, ticket};
-pub use charter::{Campaign, Charter};
+pub use charter::{Campaign, Charter, Lab};
 pub use decision::{Body, digest};
 pub use due::Due;
-pub use gateway::{Completion, Forecast, LabReport, Operation};
+pub use gateway::LabReport;
 pub use machine::{Actor, Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
-pub use plan::{Capability, Device, RunSpec, Step};
-pub use projection::{Consumed, View};
+pub use projection::{Consumed, Filming, View};
 pub use refusal::{Refusal, RefusalClass};
-pub use run::Schedule;
 pub use team::{Note, OWNER};
 
 #[cfg(test)]

@@ -13,6 +13,8 @@ pub const OPEN_TASKS: usize = 2_000;
 pub const VERSIONS_OF_AN_ARTIFACT: u32 = 50;
 pub const BATCH: u32 = 96;
 pub const EXPERIMENTS: u32 = 2_000;
+/// Vials or millilitres, at the start or in one restock.
+pub const MOST_STOCK: f64 = 1e6;
 
 /// Text that must say something, on one line.
 pub fn line(field: &'static str, text: &str, most: usize) -> Result<String, Refusal> {
@@ -40,4 +42,15 @@ pub(crate) fn at_most(what: &str, count: usize, most: usize) -> Result<(), Refus
         return Err(Refusal::TooMany { what: what.into(), most });
     }
     Ok(())
+}
+
+/// Lab seconds for each real second.
+pub fn speed(speed: f64) -> Result<f64, Refusal> {
+    if !(1.0..=1e9).contains(&speed) {
+        return Err(Refusal::invalid(
+            format!("A speed of {speed} is out of range."),
+            "Use 1 for real time, or more.",
+        ));
+    }
+    Ok(speed)
 }

@@ -9,6 +9,7 @@ use atelier_api::{
     Command, Content, Digest, GoalId, GrantId, Invite, MemberId, Moment, Nature, PublicKey, Receipt, RowKey,
     VersionId, WallTime,
 };
+use atelier_floor as floor;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -42,7 +43,7 @@ pub enum Input {
     Command {
         by: Actor,
         command: Command,
-        /// The attachments that the command quotes. The kernel reads nothing itself.
+        /// The bodies that the command quotes. The kernel reads nothing itself.
         quoted: BTreeMap<VersionId, Arc<Content>>,
     },
     Lab(LabReport),
@@ -122,6 +123,7 @@ events! {
     Plan => plan,
     Run => run,
     Gateway => gateway,
+    Floor => floor,
     Analysis => analysis,
 }
 
@@ -221,7 +223,7 @@ impl Goal {
             Input::Join { invitation, entrant } => access::join(self, invitation, entrant, now),
             Input::Knock { name, key } => access::knock(self, &name, key, now),
             Input::Renew { link, token } => access::renew(self, link, token, now),
-            Input::Tick => Ok(team::lapse(&self.team, now)),
+            Input::Tick => Ok(gateway::expire(self, now).unwrap_or_else(|| team::lapse(&self.team, now))),
         }?;
         Ok(self.commit(decision, now))
     }
@@ -245,8 +247,11 @@ impl Goal {
         {
             return draft;
         }
-        use Command::{Leave, MarkRead, Note, Revoke, SetPresence};
-        if !matches!(command, Note(_) | MarkRead(_) | Leave(_) | Revoke(_) | SetPresence(_)) {
+        use Command::{Leave, MarkRead, Note, Operate, Rehearse, Revoke, SetPresence};
+        if !matches!(
+            command,
+            Note(_) | MarkRead(_) | Leave(_) | Revoke(_) | SetPresence(_) | Rehearse(_) | Operate(_)
+        ) {
             self.course.still_open()?;
         }
         match command {
@@ -262,7 +267,18 @@ impl Goal {
             Command::Answer(body) => access::answer(self, by, body, now),
             Command::Done(body) => team::done(self, hand, body, quoted),
             Command::Fail(body) => team::fail(&self.team, hand, body),
-            Command::Cancel(body) => team::cancel(self, by, body),
+            Command::Cancel(body) => match self.runs.get(body.task) {
+                Some(run) => run::cancel(self, by, run),
+                None => team::cancel(self, by, body),
+            },
+            Command::Operate(body) => plan::operate(self, by, body),
+            Command::Rehearse(body) => plan::rehearse(self, by, body, quoted),
+            Command::Decide(body) => run::decide(self, by, body),
+            Command::ClaimTask(body) => gateway::claim(self, by, body),
+            Command::SubmitTask(body) => gateway::submit(self, by, body, now),
+            Command::RejectTask(body) => gateway::reject(self, by, body),
+            Command::Repair(_) => gateway::repair(self, by),
+            Command::SetSpeed(body) => goal::set_speed(self, by, body),
             Command::Attach(body) => team::attach(&self.team, hand, body),
             Command::OrderChecks(body) => plan::order_checks(self, by, body),
             Command::Pass(body) => team::pass(&self.team, by, body),
@@ -275,7 +291,7 @@ impl Goal {
             Command::Complete(body) => goal::complete(self, by, body),
             Command::Pause(_) => goal::pause(self, by),
             Command::Resume(_) => goal::resume(self, by),
-            Command::Stop(_) => goal::stop(self, by),
+            Command::Stop(_) => goal::stop(self, by, now),
             Command::TakeOver(_) => goal::change_lead(self, by, by),
             Command::HandOver(body) => goal::change_lead(self, by, body.to),
             Command::Revise(body) => goal::revise(self, by, body),
@@ -308,8 +324,9 @@ impl Goal {
 
     /// The next thing that follows from the state with nobody's say.
     fn consequence(&self) -> Option<Decision> {
-        self.course.still_open().ok()?;
-        team::consequence(&self.team).or_else(|| plan::consequence(self)).or_else(|| run::consequence(self))
+        let teamwork = || team::consequence(&self.team).or_else(|| plan::consequence(self));
+        let teamwork = self.course.ending.is_none().then(teamwork).flatten();
+        teamwork.or_else(|| run::consequence(self)).or_else(|| gateway::raise_or_withdraw(self))
     }
 
     /// Folds one event into the state, and reports the rows that it changed. It cannot fail.
@@ -330,8 +347,17 @@ impl Goal {
             _ => {}
         }
         self.plans.apply(event, self.course.campaign());
-        self.runs.apply(event);
-        self.gateway.apply(event);
+        self.runs.apply(
+            event,
+            self.seq,
+            self.floor().and_then(|floor| floor.job.as_ref()).map(|job| job.run),
+        );
+        self.gateway.apply(
+            event,
+            (self.seq, at),
+            gateway::Others { runs: &self.runs, team: &self.team },
+            changes,
+        );
         self.course.apply(event, at, (&self.team, &self.analyses), changes);
         self.report(event, at, changes);
     }

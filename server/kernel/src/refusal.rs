@@ -31,8 +31,16 @@ pub enum Refusal {
     Misquoted { title: String },
     #[error("That needs {wanted} experiments, and {left} are available.")]
     OverBudget { wanted: usize, left: u32 },
-    #[error("The run has no rehearsal for exactly these steps.")]
+    #[error("There is no such rehearsal, or it is too old to have been kept.")]
     NotRehearsed,
+    #[error("That rehearsal was of other input.")]
+    RehearsedOtherInput,
+    #[error("That rehearsal has been used.")]
+    RehearsalUsed,
+    #[error("The lab has changed since that rehearsal.")]
+    RehearsalStale,
+    #[error("The goal's policy denies it. {0}")]
+    Denied(String),
     #[error("{0}")]
     NotNow(&'static str),
     #[error("The goal is completed.")]
@@ -83,6 +91,7 @@ impl Refusal {
             }
             Self::NotYours { .. }
             | Self::OwnWork
+            | Self::Denied(_)
             | Self::InvitationVoid
             | Self::NoLongerAMember
             | Self::MemberPaused
@@ -109,7 +118,10 @@ impl Refusal {
                 "Copy the words exactly from a text attachment, or quote nothing from it."
             }
             Self::OverBudget { .. } => "Ask for fewer, or raise the goal's budget.",
-            Self::NotRehearsed => "Rehearse the run first.",
+            Self::NotRehearsed | Self::RehearsedOtherInput | Self::RehearsalUsed | Self::RehearsalStale => {
+                "Rehearse it again, or name no rehearsal and the lab will."
+            }
+            Self::Denied(_) => "Keep within the policy. It is fixed when the goal is created.",
             Self::TaskNotOpen { .. } | Self::NotNow(_) => "Read the goal for what can be done now.",
             Self::Completed => "Run it again, or create a new goal.",
             Self::InvitationVoid

@@ -1,5 +1,7 @@
 //! What the lab would find. No member can see it.
 
+use std::fmt::Display;
+
 use atelier_api::{CERTIFIED_VALUE, Conditions, Detector, Fault, Replicates, Space};
 use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
@@ -16,6 +18,8 @@ pub struct Truth {
     pub seed: u64,
     pub chemistry: Chemistry,
     pub faults: Vec<Fault>,
+    /// Multiplies the chance of each fault.
+    pub fault_rate: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +41,7 @@ pub struct Drift {
 
 impl Truth {
     /// Chance is a function of the seed, run and step, never of the log's position.
-    pub(crate) fn dice(&self, purpose: &str, run: u32, step: usize) -> ChaCha8Rng {
+    pub(crate) fn dice(&self, purpose: &str, run: u32, step: impl Display) -> ChaCha8Rng {
         ChaCha8Rng::from_seed(Sha256::digest(format!("{}/{purpose}/{run}/{step}", self.seed)).into())
     }
 
@@ -56,11 +60,20 @@ impl Truth {
 
     /// The seed and faults, in words for the owner.
     pub fn disclosure(&self) -> String {
-        let faults = match self.drift() {
-            Some(_) => "An injected fault makes one detector read 10 % off; no member is told.",
-            None => "No fault is injected.",
+        let drift =
+            self.drift().map(|_| " An injected fault makes one detector read 10 % off; no member is told.");
+        let others: Vec<_> = self
+            .faults
+            .iter()
+            .filter(|fault| **fault != Fault::DetectorDrift)
+            .map(|fault| fault.label())
+            .collect();
+        let others = match (others.is_empty(), drift) {
+            (true, None) => " No fault is injected.".into(),
+            (true, _) => String::new(),
+            _ => format!(" These may strike: {}.", others.join(", ")),
         };
-        format!("Seed {}. {faults}", self.seed)
+        format!("Seed {}.{}{others}", self.seed, drift.unwrap_or_default())
     }
 
     /// What a detector reports for these conditions, or for the standard. None outside the space.

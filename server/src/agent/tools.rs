@@ -8,13 +8,16 @@ use serde_json::Value;
 use super::{Agent, Reply};
 use crate::{catalogue::Entry, problem::Refused};
 
+/// A verb that lists no fields has those of the command with its name.
 macro_rules! tools {
-    ($(#[doc = $summary:literal] $verb:ident $(($main:literal))? => $name:ident { $($fields:tt)* })*) => {
-        $(
-            #[derive(Debug, Deserialize, JsonSchema)]
-            #[serde(deny_unknown_fields)]
-            pub struct $name { $($fields)* }
-        )*
+    (@fields $name:ident) => { pub use atelier_api::command::$name; };
+    (@fields $name:ident { $($fields:tt)* }) => {
+        #[derive(Debug, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name { $($fields)* }
+    };
+    ($(#[doc = $summary:literal] $verb:ident $(($main:literal))? => $name:ident $({ $($fields:tt)* })?)*) => {
+        $(tools!(@fields $name $({ $($fields)* })?);)*
 
         pub fn catalogue() -> Vec<Entry> {
             vec![$(Entry::of::<$name>(stringify!($verb), $summary.trim_ascii())$(.with_main($main))?,)*]
@@ -135,7 +138,10 @@ tools! {
         pub version: Option<VersionId>,
     }
 
-    /// Sends a rarer command, as the inbox offers it: complete, fail, cancel, pass, open-round, leave and others.
+    /// In a goal with a lab, requests one device action. It is rehearsed first, and the policy applies.
+    operate("capability") => Operate
+
+    /// Sends a rarer command, as the inbox offers it: complete, fail, cancel, pass, open-round, rehearse, leave and others.
     act("verb") => Act {
         pub verb: String,
         #[serde(default)]

@@ -307,6 +307,12 @@ impl Agent {
         self.reply(format!("Version {version} is adopted."), json!({"version": version})).await
     }
 
+    pub(super) async fn operate(&self, request: tools::Operate) -> Done {
+        let created = if request.rehearse_only { "rehearsal" } else { "task" };
+        let receipt = self.send(request).await?;
+        self.reply(receipt.effects.join(" "), json!({created: receipt.id})).await
+    }
+
     pub(super) async fn act(&self, tools::Act { verb, body }: tools::Act) -> Done {
         let command: Command = Refused::parse(&json!({verb: body}))?;
         if matches!(command, Command::Agree(_)) {

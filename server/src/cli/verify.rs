@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
-use atelier_api::{Command, Content, Digest, GoalId, GrantId, WallTime, command::Done};
+use atelier_api::{Command, Content, Digest, GoalId, GrantId, WallTime};
 use atelier_kernel::{Actor, Changes, Event, Goal, Input, digest};
 use clap::Args;
 use serde::Serialize;
@@ -107,13 +107,11 @@ async fn decide_again(
         serde_json::from_value(json!({route.strip_prefix("commands/").unwrap_or("note"): body}))?;
 
     let mut quoted = BTreeMap::new();
-    if let Command::Done(Done { content: Content::Finding(finding), .. }) = &command {
-        for version in finding.attachments() {
-            quoted.insert(
-                version,
-                serde_json::from_slice::<Arc<Content>>(&stored(store, goal.digest_of(version)?).await?)?,
-            );
-        }
+    for version in command.quotes() {
+        quoted.insert(
+            version,
+            serde_json::from_slice::<Arc<Content>>(&stored(store, goal.digest_of(version)?).await?)?,
+        );
     }
     let by = Actor { member: seat.member, grant: Some(grant), proof: Some(named.clone()) };
     let events = goal.execute(Input::Command { by, command, quoted }, at)?.events;

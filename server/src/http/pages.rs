@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use atelier_api::{GoalId, Heartbeat, MemberId};
-use atelier_app::{Address, Boot, Page, Shell};
+use atelier_api::{GoalId, Heartbeat, MemberId, TaskId};
+use atelier_app::{Address, Boot, Page, Shell, Tab};
 use atelier_kernel::{
-    Entrant, Input, digest,
+    Entrant, Input, Refusal, digest,
     workspace::{self, Identity},
 };
 use axum::{
@@ -27,7 +27,9 @@ pub fn routes() -> Router<Shared> {
     Router::new()
         .route("/", get(home))
         .route("/goals/new", get(new_goal))
-        .route("/goals/{id}", get(goal))
+        .route("/goals/{id}", get(async |server, id, request| goal(server, id, Tab::Studio, request).await))
+        .route("/goals/{id}/lab", get(async |server, id, request| goal(server, id, Tab::Lab, request).await))
+        .route("/goals/{id}/tours/{run}/{key}", get(tour))
         .route("/goals/{id}/team", get(team))
         .route("/goals/{id}/join/{token}", get(invitation).post(join))
         .route("/sign-out", post(sign_out))
@@ -70,7 +72,7 @@ async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
         .await
 }
 
-async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
+async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, request: Request) -> Response {
     let address = Address::parse(request.uri().query().unwrap_or_default());
     signed_in(&server, Some(&id), request, async |caller: Caller| {
         let visit = caller.visit(&server, id.clone()).await?;
@@ -81,9 +83,37 @@ async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, request: Req
             }
             None => None,
         };
-        Ok(Page::Goal { snapshot, past, address })
+        if tab == Tab::Lab && snapshot.layout.is_none() {
+            return Err(Refused::new(
+                StatusCode::NOT_FOUND,
+                "no-such-page",
+                "This goal has no lab.",
+                "Open its studio.",
+            ));
+        }
+        Ok(Page::Goal { snapshot, past, address, tab })
     })
     .await
+}
+
+/// The key is the only authority, so that another site can embed it.
+async fn tour(
+    State(server): State<Shared>,
+    Path((id, run, key)): Path<(GoalId, TaskId, String)>,
+    request: Request,
+) -> Response {
+    if digest(key.as_bytes()) != digest(server.tour_key(&id, run).as_bytes()) {
+        return not_found(request).await;
+    }
+    let page = async {
+        let goal = server.hub.goal(&id).await?;
+        let layout = goal.read(|goal| goal.floor().map(|floor| floor.layout.clone())).await?;
+        Ok(Page::Tour {
+            film: goal.film(run).await?,
+            layout: layout.ok_or(Refusal::NotNow("This goal has no lab."))?,
+        })
+    };
+    render(page.await, 0, request).await
 }
 
 async fn team(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
@@ -197,13 +227,14 @@ pub async fn render(page: Result<Page, Refused>, needs_elsewhere: u32, request: 
             (refused.status(), Page::Refused { detail: refused.0.detail, remedy: refused.0.remedy })
         }
     };
+    let embedders = if matches!(page, Page::Tour { .. }) { "*" } else { "'none'" };
     let boot = Arc::new(Boot { page, heartbeat: Heartbeat { now: system::now(), needs_elsewhere } });
     let shell = move || {
         let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
         let policy = format!(
             "default-src 'none'; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'; style-src 'self'; \
              style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; form-action 'self'; \
-             base-uri 'none'; frame-ancestors 'none'"
+             base-uri 'none'; frame-ancestors {embedders}"
         );
         if let (Some(options), Ok(policy)) =
             (use_context::<leptos_axum::ResponseOptions>(), HeaderValue::try_from(policy))

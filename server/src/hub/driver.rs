@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use atelier_api::{Content, VersionId};
 use atelier_kernel::Input;
 use atelier_members::{Shelf, Stumble};
-use tokio::{runtime::Handle, sync::OwnedMutexGuard, time::Instant};
+use tokio::{runtime::Handle, sync::OwnedMutexGuard, task::spawn_blocking, time::Instant};
 
 use super::{Failure, LiveGoal};
 use crate::{step::Step, system};
@@ -13,14 +13,16 @@ use crate::{step::Step, system};
 /// How long to wait after the database fails.
 const RETRY: Duration = Duration::from_secs(2);
 
+/// For a member's computing. A device's operation has none but its own timeout.
+const DEADLINE: Duration = Duration::from_secs(120);
+
 impl LiveGoal {
     /// Starts the driver unless it is running. It runs until nothing is due.
     pub(super) fn drive(self: &Arc<Self>) {
         let Ok(driving) = self.driving.clone().try_lock_owned() else { return };
         let live = self.clone();
         tokio::spawn(async move {
-            let (mut driving, mut last_step, mut commits) =
-                (Some(driving), Instant::now(), live.commits.subscribe());
+            let (mut driving, mut last_step, mut commits) = (Some(driving), None, live.commits.subscribe());
             while driving.is_some() {
                 commits.mark_unchanged();
                 match live.turn(&mut driving, &mut last_step).await {
@@ -40,14 +42,18 @@ impl LiveGoal {
     async fn turn(
         self: &Arc<Self>,
         driving: &mut Option<OwnedMutexGuard<()>>,
-        last_step: &mut Instant,
+        last_step: &mut Option<Instant>,
     ) -> Result<Option<Instant>, Failure> {
         let loaded = self.lock().await?;
         let (goal, now) = (&loaded.goal, Instant::now());
         let speed = goal.charter().campaign.as_ref().map_or(1.0, |campaign| campaign.speed);
         let step = loaded.truth.as_ref().and_then(|truth| Step::next(goal, truth));
-        let step_at =
-            step.as_ref().map(|step| *last_step + Duration::from_secs_f64(step.wait as f64 / speed));
+        // Time spent waiting for a person does not count towards the next step.
+        *last_step = step.as_ref().map(|_| last_step.unwrap_or(now));
+        let step_at = step
+            .as_ref()
+            .zip(*last_step)
+            .map(|(step, last)| last + Duration::from_secs_f64(step.wait_ms as f64 / 1e3 / speed));
         let timer_at =
             goal.next_timer().map(|at| now + Duration::from_millis(at.0.saturating_sub(system::now().0)));
         let Some(wake) = step_at.into_iter().chain(timer_at).min() else {
@@ -60,7 +66,7 @@ impl LiveGoal {
         match step {
             _ if wake > now => return Ok(Some(wake)),
             Some(step) if timer_at != Some(now) => {
-                *last_step = now;
+                *last_step = Some(now);
                 self.take(step, seq).await?;
             }
             _ => drop(self.submit(Input::Tick, None).await?),
@@ -73,15 +79,20 @@ impl LiveGoal {
         let step = Arc::new(step);
         let (performer, shelf) =
             (step.clone(), BlockingShelf { live: self.clone(), runtime: Handle::current() });
-        let performed = tokio::task::spawn_blocking(move || performer.perform(&shelf)).await;
-        let reason =
-            match performed.unwrap_or_else(|_| Err("It crashed; the server's log says where.".into())) {
-                Ok(input) => match self.submit(input, None).await {
-                    Err(Failure::Refused(refusal)) => refusal.to_string(),
-                    outcome => return outcome.map(drop),
-                },
-                Err(reason) => reason,
+        let performed =
+            match tokio::time::timeout(DEADLINE, spawn_blocking(move || performer.perform(&shelf))).await {
+                Ok(performed) => {
+                    performed.unwrap_or_else(|_| Err("It crashed; the server's log says where.".into()))
+                }
+                Err(_) => Err(format!("It took more than {} s.", DEADLINE.as_secs())),
             };
+        let reason = match performed {
+            Ok(input) => match self.submit(input, None).await {
+                Err(Failure::Refused(refusal)) => refusal.to_string(),
+                outcome => return outcome.map(drop),
+            },
+            Err(reason) => reason,
+        };
         if self.read(|goal| goal.seq()).await? != seq {
             // Someone else acted first, which is no fault of the member's.
             return Ok(());

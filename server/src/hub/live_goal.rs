@@ -6,8 +6,8 @@ use std::{
 };
 
 use atelier_api::{
-    Content, ContentKind, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId, VersionId,
-    WallTime,
+    Content, ContentKind, Film, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId, TaskId,
+    VersionId, WallTime,
 };
 use atelier_kernel::{Changes, Door, Event, Goal, Refusal};
 use atelier_lab::Truth;
@@ -133,11 +133,30 @@ impl LiveGoal {
             .seq_of(&self.id, moment)
             .await?
             .ok_or(Refusal::Unknown { what: "moment", id: moment.0 })?;
-        let mut goal = self.store.checkpoint(&self.id, seq).await?.goal;
-        let span = (goal.seq(), seq);
-        self.store
-            .replay(&self.id.0, span, |event: Event, at| goal.apply(&event, at, &mut Changes::default()))
-            .await?;
+        self.replay((seq, seq), |_, _| {}).await
+    }
+
+    pub async fn film(&self, run: TaskId) -> Result<Film, Failure> {
+        let mut filming = self.read(|goal| goal.filming(run)).await??;
+        let (first, last) = filming.span;
+        self.replay((first - 1, last), |goal, changes| filming.see(goal, changes)).await?;
+        Ok(filming.finish())
+    }
+
+    /// Gives the goal at `last`. `watch` sees it after each event since `after`, and maybe some before.
+    async fn replay(
+        &self,
+        (after, last): (u64, u64),
+        mut watch: impl FnMut(&Goal, &Changes) + Send,
+    ) -> Result<Goal, Failure> {
+        let mut goal = self.store.checkpoint(&self.id, after).await?.goal;
+        let span = (goal.seq(), last);
+        let apply = |event: Event, at| {
+            let mut changes = Changes::default();
+            goal.apply(&event, at, &mut changes);
+            watch(&goal, &changes);
+        };
+        self.store.replay(&self.id.0, span, apply).await?;
         Ok(goal)
     }
 

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, PoisonError},
 };
 
-use atelier_api::{Command, Content, Receipt, command::Done};
+use atelier_api::{Command, Receipt};
 use atelier_kernel::{Actor, Changes, Input, limits};
 use tokio::sync::oneshot;
 
@@ -31,7 +31,7 @@ pub(super) struct Pending {
 }
 
 impl LiveGoal {
-    /// A member's command, with the attachments that the kernel needs in order to check it.
+    /// A member's command, with the bodies that the kernel needs in order to check it.
     pub async fn command(
         self: &Arc<Self>,
         by: Actor,
@@ -40,10 +40,8 @@ impl LiveGoal {
         proof: Option<Vec<u8>>,
     ) -> Outcome {
         let mut quoted = BTreeMap::new();
-        if let Command::Done(Done { content: Content::Finding(finding), .. }) = &command {
-            for version in finding.attachments().take(limits::REFERENCES) {
-                quoted.insert(version, self.content(version).await?);
-            }
+        for version in command.quotes().into_iter().take(limits::REFERENCES) {
+            quoted.insert(version, self.content(version).await?);
         }
         self.enqueue(Input::Command { by, command, quoted }, keyed, proof).await
     }

@@ -1,13 +1,18 @@
 //! From a goal as someone wrote it to a charter and a hidden truth. Nothing is created here.
 
 mod file;
+mod policy;
 
 use std::sync::Arc;
 
 use atelier_api::{
-    Digest, Direction, GoalFile, LabSection, Model, Objective, ObjectiveSection, Reference, Space, wording,
+    Digest, Direction, GoalFile, LabSection, Model, Objective, ObjectiveSection, Reference, Space, Stock,
+    wording,
 };
-use atelier_kernel::{Campaign, Charter, Refusal, limits};
+use atelier_kernel::{
+    Campaign, Charter, Lab, Refusal,
+    limits::{self, MOST_STOCK},
+};
 use atelier_lab::{Chemistry, Truth, snar, table};
 pub use file::{example, read};
 
@@ -15,6 +20,9 @@ const DEFAULT_EXPERIMENTS: u32 = 60;
 const DEFAULT_BATCH: u32 = 5;
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_SPEED: f64 = 1_000.0;
+
+/// Above this, a robot would seldom get anywhere.
+const MOST_FAULT_RATE: f64 = 20.0;
 
 /// All that it takes to create a goal.
 #[derive(Clone, Debug)]
@@ -50,8 +58,14 @@ fn mistake<T>(
 pub fn found(file: &GoalFile) -> Result<Founding, Mistake> {
     let (campaign, truth) = match &file.lab {
         Some(lab) => campaign(file, lab).map(Some)?.unzip(),
-        None if file.objective.is_some() || file.budget.is_some() => {
-            let key = if file.objective.is_some() { "objective" } else { "budget" };
+        None if file.objective.is_some() || file.budget.is_some() || file.policy.is_some() => {
+            let key = if file.objective.is_some() {
+                "objective"
+            } else if file.budget.is_some() {
+                "budget"
+            } else {
+                "policy"
+            };
             let remedy =
                 "Add a [lab] with `table = \"FILE.csv\"` or `model = \"snar\"`, or remove this section.";
             return mistake(key, format!("The {key} is for experiments, and the goal has no lab."), remedy);
@@ -94,7 +108,7 @@ fn references(given: &[Reference]) -> Result<Vec<Reference>, Mistake> {
     given.iter().map(check).collect()
 }
 
-fn words(key: &'static str, checked: Result<String, Refusal>) -> Result<String, Mistake> {
+fn words<T>(key: &'static str, checked: Result<T, Refusal>) -> Result<T, Mistake> {
     checked.or_else(|refusal| match refusal {
         Refusal::TooMany { .. } => mistake(key, refusal.to_string(), "Shorten it."),
         _ => mistake(key, refusal.to_string(), refusal.remedy()),
@@ -110,7 +124,7 @@ fn campaign(file: &GoalFile, lab: &LabSection) -> Result<(Campaign, Truth), Mist
             "Give a number, or remove it.",
         );
     }
-    let Bench { space, chemistry, mut objective, source } = match (lab.model, &lab.table) {
+    let Bench { mut space, mut chemistry, mut objective, source } = match (lab.model, &lab.table) {
         (Some(Model::Snar), None) if lab.table_text.is_none() => snar_bench(&wanted, lab),
         (None, Some(name)) => table_bench(name, &wanted, lab),
         (None, None) => mistake(
@@ -124,15 +138,28 @@ fn campaign(file: &GoalFile, lab: &LabSection) -> Result<(Campaign, Truth), Mist
         objective.unit = Some(words("objective.unit", limits::line("unit", unit, 20))?);
     }
     let budget = file.budget.clone().unwrap_or_default();
-    let speed = lab.speed.unwrap_or(DEFAULT_SPEED);
-    if !(1.0..=1e9).contains(&speed) {
-        return mistake(
-            "lab.speed",
-            format!("A speed of {speed} is out of range."),
-            "Use 1 for real time, or more.",
-        );
-    }
-    let truth = Truth { seed: file.seed.unwrap_or(DEFAULT_SEED), chemistry, faults: lab.faults.clone() };
+    let speed = words("lab.speed", limits::speed(lab.speed.unwrap_or(DEFAULT_SPEED)))?;
+    let standard = Lab::default();
+    let setup = Lab {
+        policy: policy::checked(file.policy.clone().unwrap_or_default(), &space)?,
+        procedure: lab.procedure.clone().unwrap_or(standard.procedure),
+        stock: Stock {
+            vials: within("lab.vials", lab.vials.unwrap_or(standard.stock.vials).into(), MOST_STOCK)? as u32,
+            reagent_ml: within(
+                "lab.reagent_ml",
+                lab.reagent_ml.unwrap_or(standard.stock.reagent_ml),
+                MOST_STOCK,
+            )?,
+        },
+        ..standard
+    };
+    policy::narrow(&setup.policy, &mut space, &mut chemistry)?;
+    let truth = Truth {
+        seed: file.seed.unwrap_or(DEFAULT_SEED),
+        chemistry,
+        faults: lab.faults.clone(),
+        fault_rate: within("lab.fault_rate", lab.fault_rate.unwrap_or(1.0), MOST_FAULT_RATE)?,
+    };
     let campaign = Campaign {
         objective,
         experiments: count(
@@ -145,8 +172,17 @@ fn campaign(file: &GoalFile, lab: &LabSection) -> Result<(Campaign, Truth), Mist
         source,
         disclosure: truth.disclosure(),
         speed,
+        lab: setup.into(),
     };
+    words("lab.procedure", campaign.check_procedure(&campaign.lab.procedure))?;
     Ok((campaign, truth))
+}
+
+fn within(key: &'static str, value: f64, most: f64) -> Result<f64, Mistake> {
+    if !(0.0..=most).contains(&value) {
+        return mistake(key, format!("`{key}` is {value}."), format!("Use a number from 0 to {most}."));
+    }
+    Ok(value)
 }
 
 fn count(key: &'static str, value: u32, most: u32) -> Result<u32, Mistake> {

@@ -1,7 +1,8 @@
 //! A campaign's artifacts, as tables.
 
 use atelier_api::{
-    Analysis, Block, CERTIFIED_VALUE, Conditions, Domain, LabRow, Plan, Readings, Space, Value, wording,
+    Analysis, Block, CERTIFIED_VALUE, Conditions, Domain, LabRow, Plan, Readings, RunRecord, Space, Value,
+    wording,
 };
 
 use super::Layout;
@@ -69,7 +70,29 @@ pub(super) fn readings(run: &Readings, lab: &LabRow, layout: &mut Layout) {
         };
         [reading.id.to_string(), value, format!("{:?}", reading.detector), what]
     });
-    layout.blocks.push(table(["No.", "Reading", "Detector", "Sample"], rows));
+    layout
+        .blocks
+        .extend((!run.readings.is_empty()).then(|| table(["No.", "Reading", "Detector", "Sample"], rows)));
+    let RunRecord { policy, steps, vials, supplied } = &run.record;
+    let noteworthy = vials.iter().filter(|vial| vial.written_off.is_some() || run.readings.is_empty());
+    let vials = noteworthy.map(|vial| format!("Vial {}: {}.", vial.id, vial.words()));
+    let supplied = supplied.iter().map(|given| {
+        format!(
+            "{}, by {} ({}). {}",
+            given.title,
+            given.by,
+            given.authority.label().to_lowercase(),
+            given.words()
+        )
+    });
+    layout.blocks.extend(
+        vials.chain(supplied).chain([format!("Policy: {}.", policy.to_lowercase())]).map(Block::Paragraph),
+    );
+    let steps = steps.iter().map(|step| {
+        let outcome = format!("{:?}, {}", step.progress, step.effect.label().to_lowercase());
+        [step.what.clone(), step.device.clone().unwrap_or("A person".into()), outcome]
+    });
+    layout.blocks.push(table(["Operation", "By", "Outcome"], steps));
 }
 
 pub(super) fn analysis(analysis: &Analysis, lab: &LabRow, layout: &mut Layout) {

@@ -1,8 +1,8 @@
 //! Rows about the goal as a whole.
 
 use crate::{
-    Action, Authority, Conditions, Detector, GoalId, LabTime, Label, MemberId, Moment, Objective, RoundId,
-    RowKey, Validity, VersionId, WallTime, wire::*,
+    Action, Authority, Conditions, Detector, GoalId, Label, MemberId, Moment, Objective, RoundId, RowKey,
+    Validity, VersionId, WallTime, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,8 +100,6 @@ pub struct LabRow {
     /// Whether the lead must ask for the closing analysis before completing the goal.
     pub closing_owed: bool,
     pub speed: f64,
-    pub clock: LabTime,
-    pub devices: Vec<DeviceRow>,
     /// Detectors whose readings the conclusion corrects.
     pub miscalibrated: Vec<Detector>,
 }
@@ -117,12 +115,6 @@ pub struct BudgetRow {
     pub reserved: u32,
     /// How many more search experiments the budget and the table allow.
     pub searchable: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct DeviceRow {
-    pub name: String,
-    pub doing: Option<String>,
 }
 
 /// Something that waits for one member, who is a person or an outside agent.

@@ -1,14 +1,21 @@
 //! The projection: what one member may see of a goal, as rows.
 
 mod goal;
+mod lab;
 mod team;
 mod timeline;
 
+use std::sync::Arc;
+
 pub use goal::*;
+pub use lab::*;
 pub use team::*;
 pub use timeline::*;
 
-use crate::{Command, MemberId, MomentId, NoteId, RoundId, TaskId, VersionId, wire::*};
+use crate::{
+    Command, DeviceId, HumanTaskId, Layout, MemberId, MomentId, NoteId, OperationId, RackId, RoundId, TaskId,
+    VersionId, wire::*,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -21,6 +28,10 @@ pub enum Row {
     Round(RoundRow),
     Note(NoteRow),
     Moment(Moment),
+    Layout(Arc<Layout>),
+    Workcell(Box<WorkcellRow>),
+    Rehearsals(Rehearsals),
+    Operation(OperationRow),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +45,14 @@ pub enum RowKey {
     Round(RoundId),
     Note(NoteId),
     Moment(MomentId),
+    Layout,
+    Workcell,
+    Rehearsals,
+    Operation(OperationId),
+    /// This and the next two are parts of the workcell's row.
+    Device(DeviceId),
+    Rack(RackId),
+    HumanTask(HumanTaskId),
 }
 
 impl Row {
@@ -47,6 +66,10 @@ impl Row {
             Self::Round(row) => RowKey::Round(row.id),
             Self::Note(row) => RowKey::Note(row.id),
             Self::Moment(row) => RowKey::Moment(row.id),
+            Self::Layout(_) => RowKey::Layout,
+            Self::Workcell(_) => RowKey::Workcell,
+            Self::Rehearsals(_) => RowKey::Rehearsals,
+            Self::Operation(row) => RowKey::Operation(row.id),
         }
     }
 }

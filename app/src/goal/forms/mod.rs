@@ -11,15 +11,8 @@ pub use finding::finding_button;
 use leptos::prelude::*;
 
 use super::Room;
+pub use crate::widgets::options;
 use crate::widgets::{Fields, button, field, long_field};
-
-pub fn options(choices: Vec<(u32, String)>) -> AnyView {
-    choices
-        .into_iter()
-        .map(|(id, label)| view! { <option value=id>{label}</option> })
-        .collect_view()
-        .into_any()
-}
 
 /// The people and outside agents in the goal, others first.
 pub fn people(room: Room) -> Vec<(u32, String)> {

@@ -9,9 +9,14 @@ use atelier_api::{MomentId, RowKey};
 use leptos::{ev, prelude::*};
 
 use super::{Room, Table, conclusion, replay};
-use crate::widgets::{button, mark, paragraph, when_changed};
+use crate::widgets::{button, fact, mark, paragraph, when_changed};
 
-pub fn panel(room: Room) -> AnyView {
+pub fn overview(room: Room) -> AnyView {
+    view! { {overview::story(room)} {overview::about(room)} }.into_any()
+}
+
+/// `otherwise` is what it shows with no selection.
+pub fn panel(room: Room, otherwise: AnyView) -> AnyView {
     Effect::new(move || {
         window_event_listener(ev::keydown, move |event| {
             let in_dialog = document().query_selector("dialog[open]").is_ok_and(|dialog| dialog.is_some());
@@ -31,7 +36,7 @@ pub fn panel(room: Room) -> AnyView {
         })
         },
     );
-    view! { <div class="side">{overview::story(room)} {overview::about(room)} {selection}</div> }.into_any()
+    view! { <div class="side">{otherwise} {selection}</div> }.into_any()
 }
 
 fn subject(room: Room, key: RowKey) -> AnyView {
@@ -41,7 +46,7 @@ fn subject(room: Room, key: RowKey) -> AnyView {
         RowKey::Task(id) => people::task(room, id),
         RowKey::Version(id) => version::version(room, id),
         RowKey::Moment(id) => moment(room, id),
-        RowKey::Goal | RowKey::Round(_) | RowKey::Note(_) => ().into_any(),
+        _ => crate::lab::subject(room, key).into_any(),
     }
 }
 
@@ -70,8 +75,4 @@ fn moment(room: Room, id: MomentId) -> AnyView {
             .into_any()
         },
     )
-}
-
-fn fact(name: &'static str, tone: &'static str, value: AnyView) -> AnyView {
-    view! { <div><dt>{name}</dt><dd data-tone=tone>{value}</dd></div> }.into_any()
 }

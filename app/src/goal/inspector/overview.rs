@@ -58,7 +58,7 @@ pub fn about(room: Room) -> AnyView {
             <dl class="facts">
                 {fact("Experiments", "", format!("{} of {}", budget.measured, budget.experiments).into_any())}
                 {fact("Target", "", objective.target.map_or("None".into(), |target| objective.amount(target)).into_any())}
-                {fact("Lab clock", "", format!("{}× real time", wording::number(speed).trim_end_matches(".0")).into_any())}
+                {fact("Lab clock", "", wording::speed(speed).into_any())}
             </dl>
             {paragraph("muted", disclosure.unwrap_or_default())}
             <p class="muted">{source} " The members are algorithms, slowed to the lab's pace so that you can follow them."</p>

@@ -54,7 +54,7 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                     {fact("Now", "", (move || row.get().map(|member| member.status)).into_any())}
                     {fact("Owes", "", owed)}
                 </dl>
-                {(role == Role::Lab).then(|| devices(room))}
+                {(role == Role::Lab).then(|| view! { <a class="link" href=format!("/goals/{}/lab", room.id())>"See its devices on the map"</a> })}
                 <div class="buttons">
                     {room.actions(move || row.get().map(|member| member.actions).unwrap_or_default())}
                     <span class="live-only">{note}</span>
@@ -63,26 +63,6 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
             .into_any()
         },
     )
-}
-
-fn devices(room: Room) -> AnyView {
-    let lab = move || {
-        room.goal(|goal| goal.lab.as_ref().map(|lab| (lab.devices.clone(), lab.miscalibrated.clone())))
-    };
-    when_changed(lab, |lab| {
-        let (devices, miscalibrated) = lab.unwrap_or_default();
-        let device = |device: atelier_api::DeviceRow| {
-            let faulty =
-                miscalibrated.iter().any(|detector| detector.to_string().eq_ignore_ascii_case(&device.name));
-            let (tone, words) = match device.doing {
-                Some(doing) => ("active", doing),
-                None if faulty => ("problem", "out of calibration".into()),
-                None => ("", "idle".into()),
-            };
-            view! { <div><dt>{device.name}</dt><dd data-tone=tone>{words}</dd></div> }
-        };
-        view! { <h3 class="eyebrow">"Devices"</h3> <dl class="facts">{devices.into_iter().map(device).collect_view()}</dl> }
-    })
 }
 
 pub fn task(room: Room, id: TaskId) -> AnyView {
@@ -115,6 +95,11 @@ pub fn task(room: Room, id: TaskId) -> AnyView {
                 _ => Default::default(),
             };
             let (offered, for_status) = (task.actions.clone(), task.clone());
+            let film = format!("/goals/{}/lab?run={id}", room.id());
+            let film = task
+                .output
+                .filter(|_| task.brief == Brief::Run)
+                .map(|_| view! { <a class="button" href=film>"▶ Watch the run"</a> });
             view! {
             <h2>{task.title}</h2>
             <p class="muted">{format!("Owed by {} to {}", task.assignee.map_or("whoever takes it".into(), |member| room.name(member)), room.name(task.requester))}</p>
@@ -125,7 +110,7 @@ pub fn task(room: Room, id: TaskId) -> AnyView {
                 {(!task.inputs.is_empty()).then(|| fact("Inputs", "", task.inputs.into_iter().map(link).collect_view().into_any()))}
                 {task.output.map(|version| fact("Result", "", link(version)))}
             </dl>
-            <div class="buttons">{task.returnable.then(|| forms::finding_button(room, id))} {room.actions(move || offered.clone())}</div>
+            <div class="buttons">{film} {task.returnable.then(|| forms::finding_button(room, id))} {room.actions(move || offered.clone())}</div>
         }
         .into_any()
         },

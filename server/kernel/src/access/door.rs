@@ -122,8 +122,10 @@ fn permission_for(command: &Command) -> Option<Permission> {
         Take(_) | Done(_) | Fail(_) | Attach(_) => Permission::Work,
         OrderChecks(_) | Pass(_) | Object(_) | Withdraw(_) | Review(_) => Permission::Judge,
         OpenRound(_) | Reanalyse(_) | Complete(_) => Permission::Lead,
-        // These are the owner's, who has no grant. Their own rules refuse everyone else.
+        Operate(_) | Rehearse(_) => Permission::Lab,
+        // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
-        | Revoke(_) | Answer(_) => Permission::Lead,
+        | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | ClaimTask(_) | SubmitTask(_)
+        | RejectTask(_) => Permission::Lead,
     })
 }

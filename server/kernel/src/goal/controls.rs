@@ -1,12 +1,16 @@
 //! The owner's controls. Each reports what it really does to each member and device.
 
-use atelier_api::{Brief, MemberId, Nature, Outcome, Presence, Role, TaskState, command::Revise, wording};
+use atelier_api::{
+    Brief, MemberId, Nature, Outcome, Presence, Role, TaskState, WallTime,
+    command::{Revise, SetSpeed},
+    wording,
+};
 
 use super::{Ending, Event};
 use crate::{
     Goal, Refusal,
     decision::{Decided, Decision},
-    gateway, limits, run,
+    limits,
     team::{self, Task, owner_only},
 };
 
@@ -28,7 +32,7 @@ pub(crate) fn pause(goal: &Goal, by: MemberId) -> Decided {
             _ => format!("{name} holds “{}” until you resume.", task.request.title),
         }
     });
-    let devices = goal.operations().map(|op| format!("{} finishes {}.", op.device.name(), op.activity()));
+    let devices = goal.devices_at_work().map(|(device, doing)| format!("{device} finishes {doing}."));
     Ok(Decision::of(Event::Paused).reporting(or_else(members.chain(devices), "No work was under way.")))
 }
 
@@ -46,12 +50,18 @@ pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
         .reporting(or_else(retries.chain(held), "Work can start again.")))
 }
 
-pub(crate) fn stop(goal: &Goal, by: MemberId) -> Decided {
+pub(crate) fn set_speed(goal: &Goal, by: MemberId, SetSpeed { speed }: SetSpeed) -> Decided {
     owner_only(by)?;
-    let run = goal.runs.active();
-    let kept = run.filter(|run| !run.values.is_empty());
+    goal.course.needs_campaign()?;
+    Ok(Decision::of(Event::SpeedSet { speed: limits::speed(speed)? }))
+}
+
+/// Freezes the floor first. Its resets, and the readings that it keeps, follow by themselves.
+pub(crate) fn stop(goal: &Goal, by: MemberId, now: WallTime) -> Decided {
+    owner_only(by)?;
+    let kept = goal.active_run().map(|(_, job)| job).filter(|job| !job.readings.is_empty());
     let owed = || {
-        goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|run| run.task != *id))
+        goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|job| job.run != *id))
     };
 
     let tasks = owed().map(|(_, task)| {
@@ -59,16 +69,15 @@ pub(crate) fn stop(goal: &Goal, by: MemberId) -> Decided {
         let fenced = if task.lease().is_some() || task.state == TaskState::Lapsed { fenced } else { "" };
         format!("{} no longer owes “{}”.{fenced}", name(goal, task), task.request.title)
     });
-    let devices = goal.operations().map(|op| format!("{} stops {}.", op.device.name(), op.activity()));
+    let devices =
+        goal.devices_at_work().map(|(device, doing)| format!("{device} stops {doing}, and is reset."));
     let readings =
-        kept.map(|run| format!("The lab keeps {}.", wording::count(run.values.len(), "finished reading")));
+        kept.map(|job| format!("The lab keeps {}.", wording::count(job.readings.len(), "finished reading")));
     let effects = or_else(tasks.chain(devices).chain(readings), "No work was under way.");
 
-    let closed = run.map(|run| run::close(goal, run)).unwrap_or_default();
-    let decision = Decision { bodies: closed.bodies, ..Decision::default() }
-        .then_all(goal.operations().map(|op| gateway::Event::Cancelled { run: op.run, step: op.step }))
+    let decision = Decision::default()
+        .then_all(goal.lab_time_at(now).map(|at| atelier_floor::Event::Frozen { at }))
         .then_all(owed().map(|(task, _)| team::Event::Cancelled { task }))
-        .then_all(closed.events)
         .then(Event::Ended(Ending { outcome: Outcome::Stopped, summary: None }));
     Ok(decision.reporting(effects))
 }

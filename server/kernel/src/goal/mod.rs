@@ -2,6 +2,7 @@
 
 mod conclusion;
 mod controls;
+mod policy;
 mod rounds;
 
 use atelier_api::{
@@ -9,7 +10,8 @@ use atelier_api::{
     VersionId, WallTime, wording,
 };
 pub(crate) use conclusion::Conclusion;
-pub(crate) use controls::{change_lead, pause, resume, revise, stop};
+pub(crate) use controls::{change_lead, pause, resume, revise, set_speed, stop};
+pub(crate) use policy::{Judgement, judge};
 pub(crate) use rounds::{complete, open_round, reanalyse};
 use serde::{Deserialize, Serialize};
 
@@ -74,6 +76,9 @@ pub enum Event {
     /// A disputed finding leaves the conclusion.
     Retracted {
         version: VersionId,
+    },
+    SpeedSet {
+        speed: f64,
     },
     Paused,
     Resumed,
@@ -163,7 +168,7 @@ impl Course {
             crate::Event::Run(run::Event::Compiled { spec, .. }) if spec.purpose == Purpose::Search => {
                 self.pledged = 0;
             }
-            crate::Event::Run(run::Event::Closed { round, values, .. }) => {
+            crate::Event::Run(run::Event::Closed { round: Some(round), values, .. }) => {
                 self.rounds[round.index()].values.extend(values);
                 changes.touch(RowKey::Round(*round));
             }
@@ -195,6 +200,9 @@ impl Course {
                 self.rounds.last_mut().into_iter().for_each(|round| round.analysis = analysis)
             }
             Event::Retracted { version } => self.retract(version, team, changes),
+            Event::SpeedSet { speed } => {
+                self.charter.campaign.iter_mut().for_each(|campaign| campaign.speed = speed)
+            }
             Event::Paused => self.paused = true,
             Event::Resumed => self.paused = false,
             Event::Ended(ending) => self.ending = Some(ending),

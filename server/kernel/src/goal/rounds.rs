@@ -10,6 +10,7 @@ use crate::{
     Campaign, Goal, Refusal,
     decision::{Decided, Decision},
     limits,
+    run::Leave,
     team::{self, Party, Request},
 };
 
@@ -105,6 +106,10 @@ fn round_is_over(goal: &Goal) -> Result<(), Refusal> {
     if goal.team.live().any(|(_, task)| task.request.round.is_some()) {
         return Err(Refusal::NotNow("The round is not over: some of its work is owed, or not yet adopted."));
     }
+    // One that the owner has not answered holds nothing up, and ends with the goal.
+    if goal.runs.queue.iter().any(|run| run.leave() != Leave::Asked) || goal.active_run().is_some() {
+        return Err(Refusal::NotNow("The lab is still doing a single action."));
+    }
     Ok(())
 }
 
@@ -132,7 +137,7 @@ impl Goal {
         BudgetRow {
             experiments: campaign.experiments,
             batch: campaign.batch,
-            measured: self.runs.measured(),
+            measured: self.measured(),
             left,
             reserved,
             searchable: (left - reserved).min(self.untried_rows(campaign).unwrap_or(u32::MAX)),

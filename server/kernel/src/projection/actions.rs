@@ -83,6 +83,10 @@ impl View<'_> {
             .into_iter()
             .flatten()
             .collect(),
+            Brief::Run => self
+                .offer("Cancel", "The action is given up.", None, Cancel { task: id })
+                .into_iter()
+                .collect(),
             _ => self.offer("Recover", "It is owed again.", None, Recover { task: id }).into_iter().collect(),
         }
     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use atelier_api::{
-    AdoptedFinding, ConclusionRow, DeviceRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId,
-    RoundRow, TaskState, VersionId, wording,
+    AdoptedFinding, ConclusionRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId, RoundRow,
+    TaskState, VersionId, wording,
 };
 
 use super::View;
-use crate::{Campaign, Device, OWNER, goal::Conclusion, team::SPACE};
+use crate::{Campaign, OWNER, goal::Conclusion, team::SPACE};
 
 /// How many findings the conclusion's row holds.
 const FINDINGS_SHOWN: usize = 50;
@@ -50,7 +50,7 @@ impl View<'_> {
             conclusion: course.conclusion.as_ref().map(|c| self.team[c.changed_by].record.headline.clone()),
             progress: match course.campaign() {
                 Some(campaign) => {
-                    format!("{} of {} experiments", self.goal.runs.measured(), campaign.experiments)
+                    format!("{} of {} experiments", self.goal.measured(), campaign.experiments)
                 }
                 None => format!("{} adopted", wording::count(findings, "finding")),
             },
@@ -61,7 +61,7 @@ impl View<'_> {
     pub(super) fn phase(&self, need: Option<String>) -> (Phase, Option<String>) {
         let (course, team) = (&self.goal.course, self.team);
         if course.ending.is_some() {
-            return (Phase::Completed, None);
+            return (Phase::Completed, self.goal.stop_report());
         }
         if let Some((_, task)) = team.live().find(|(_, task)| task.state == TaskState::Failed) {
             let (name, remark) =
@@ -70,7 +70,7 @@ impl View<'_> {
         }
         if course.paused {
             let going =
-                self.goal.operations().map(|op| format!(" {} finishes {}.", op.device.name(), op.activity()));
+                self.goal.devices_at_work().map(|(device, doing)| format!(" {device} finishes {doing}."));
             return (Phase::Paused, Some(format!("No new work starts.{}", going.collect::<String>())));
         }
         need.map_or((Phase::Working, None), |need| (Phase::NeedsYou, Some(need)))
@@ -78,10 +78,6 @@ impl View<'_> {
 
     fn lab_row(&self, campaign: &Campaign) -> LabRow {
         let goal = self.goal;
-        let device_row = |device: Device| DeviceRow {
-            name: device.name().into(),
-            doing: goal.operations().find(|operation| operation.device == device).map(|op| op.activity()),
-        };
         let corrections = goal.course.claim().into_iter().flat_map(|claim| &claim.corrections);
         LabRow {
             source: campaign.source.clone(),
@@ -94,8 +90,6 @@ impl View<'_> {
             budget: goal.budget(campaign),
             closing_owed: goal.closing_is_owed(),
             speed: campaign.speed,
-            clock: goal.lab_clock(),
-            devices: Device::ALL.map(device_row).into(),
             miscalibrated: corrections.map(|correction| correction.detector).collect(),
         }
     }

@@ -2,7 +2,10 @@
 
 mod actions;
 mod chronicle;
+mod film;
 mod goal_rows;
+mod lab_moments;
+mod lab_rows;
 mod moments;
 mod needs;
 mod roster;
@@ -13,6 +16,7 @@ use atelier_api::{
     VersionId, WallTime,
 };
 pub(crate) use chronicle::Chronicle;
+pub use film::Filming;
 pub use roster::Consumed;
 
 use crate::{
@@ -57,7 +61,8 @@ impl Goal {
             {
                 changes.rows.extend(self.current_keys())
             }
-            Event::Gateway(_) | Event::Run(_) => {
+            Event::Gateway(_) | Event::Run(_) | Event::Floor(_) => {
+                changes.touch(RowKey::Workcell);
                 let runs = self.team.live().filter(|(_, task)| task.request.brief == atelier_api::Brief::Run);
                 changes.rows.extend(runs.map(|(id, _)| RowKey::Task(id)));
                 changes.rows.extend(self.team.in_role(Role::Lab).map(RowKey::Member));
@@ -83,6 +88,7 @@ impl Goal {
             team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
         [RowKey::Conclusion]
             .into_iter()
+            .chain(self.floor().map(|_| RowKey::Workcell))
             .chain(team.member_ids().map(RowKey::Member))
             .chain(live.flatten())
             .chain(recent(team.tasks.len(), WINDOW).map(|index| RowKey::Task(TaskId::after(index))))
@@ -107,7 +113,8 @@ impl View<'_> {
     pub fn snapshot(&self) -> Replica {
         let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
         let moments = self.goal.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
-        self.replica(self.goal.current_keys().chain(notes).chain(moments))
+        let lab = [RowKey::Layout, RowKey::Rehearsals].into_iter().chain(self.operation_keys());
+        self.replica(self.goal.current_keys().chain(notes).chain(moments).chain(lab))
     }
 
     /// The part of the snapshot that is about open work, which is all that a built-in member reads.
@@ -163,6 +170,11 @@ impl View<'_> {
                 team.recent_notes.iter().find(|note| note.id == id).map(|note| Row::Note(self.note_row(note)))
             }
             RowKey::Moment(id) => goal.chronicle.moment(id).cloned().map(Row::Moment),
+            RowKey::Layout => goal.floor().map(|floor| Row::Layout(floor.layout.clone())),
+            RowKey::Workcell => self.workcell_row().map(|row| Row::Workcell(Box::new(row))),
+            RowKey::Rehearsals => self.rehearsals_row().map(Row::Rehearsals),
+            RowKey::Operation(id) => self.operation_row(id).map(Row::Operation),
+            RowKey::Device(_) | RowKey::Rack(_) | RowKey::HumanTask(_) => None,
         }
     }
 }

@@ -5,8 +5,9 @@ use atelier_api::{
     command::Verdict, wording,
 };
 
+use super::lab_moments;
 use crate::{
-    Event, Goal, OWNER, gateway, goal, run,
+    Event, Goal, OWNER, goal,
     team::{self, SPACE, Team},
 };
 
@@ -24,7 +25,13 @@ pub(crate) struct Draft {
 
 impl Draft {
     /// `deed` follows the member's name.
-    fn new(team: &Team, mark: Mark, from: MemberId, deed: impl AsRef<str>, subject: RowKey) -> Self {
+    pub(super) fn new(
+        team: &Team,
+        mark: Mark,
+        from: MemberId,
+        deed: impl AsRef<str>,
+        subject: RowKey,
+    ) -> Self {
         let text = format!("{} {}", team[from].name, deed.as_ref());
         Self {
             mark,
@@ -38,16 +45,16 @@ impl Draft {
         }
     }
 
-    fn to(self, member: impl Into<Option<MemberId>>) -> Self {
+    pub(super) fn to(self, member: impl Into<Option<MemberId>>) -> Self {
         let other = member.into().filter(|&member| member != self.from);
         Self { to: other.map_or(Destination::Nowhere, Destination::Member), ..self }
     }
 
-    fn detail(self, detail: impl AsRef<str>) -> Self {
+    pub(super) fn detail(self, detail: impl AsRef<str>) -> Self {
         Self { detail: wording::excerpt(detail.as_ref(), 400), ..self }
     }
 
-    fn caption(self, caption: impl Into<String>) -> Self {
+    pub(super) fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: Some(caption.into()), ..self }
     }
 
@@ -58,34 +65,10 @@ impl Draft {
 
 /// Called once the event has been applied.
 pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
-    let team = &goal.team;
     match event {
         Event::Goal(event) => course(goal, event),
         Event::Team(event) => teamwork(goal, event),
-        Event::Run(run::Event::Compiled { task, spec, .. })
-            if spec.purpose == atelier_api::Purpose::Check =>
-        {
-            let samples = spec.samples.iter().map(|sample| match sample.conditions {
-                Some(_) => format!("A repeat on {}.", sample.detector),
-                None => format!("A standard on {}.", sample.detector),
-            });
-            let deed = format!("ordered {}", wording::count(spec.samples.len(), "check"));
-            let draft =
-                Draft::new(team, Mark::Request, team.requester(&team[*task]), deed, RowKey::Task(*task));
-            Some(draft.to(team.assignee(&team[*task])).detail(samples.collect::<Vec<_>>().join(" ")))
-        }
-        Event::Gateway(gateway::Event::Rehearsed { run, forecast, .. }) => {
-            let (time, busiest) = (wording::duration(forecast.duration_s), forecast.bottleneck.name());
-            let draft = Draft::new(
-                team,
-                Mark::Step,
-                team.assignee(&team[*run]),
-                "rehearsed the run",
-                RowKey::Task(*run),
-            );
-            Some(draft.detail(format!("Predicted: {time} of lab time, with {busiest} the busiest device.")))
-        }
-        _ => None,
+        _ => lab_moments::describe(goal, event),
     }
 }
 
@@ -95,7 +78,7 @@ fn course(goal: &Goal, event: &goal::Event) -> Option<Draft> {
     Some(match event {
         goal::Event::Created { .. } => step(OWNER, "created the goal"),
         goal::Event::Revised { .. } => step(OWNER, "revised the goal").caption("Goal revised"),
-        goal::Event::RoundOpened { .. } => return None,
+        goal::Event::RoundOpened { .. } | goal::Event::SpeedSet { .. } => return None,
         goal::Event::Reanalysed { .. } => {
             Draft { mark: Mark::Request, ..step(team.lead(), "asked for the closing analysis") }
                 .to(team.in_role(Role::Analyst).ok())

@@ -25,7 +25,11 @@ impl View<'_> {
         let (offered, others): (Vec<_>, Vec<_>) =
             self.team.live().partition(|(_, task)| self.team.owed_by(task).is_none());
         let for_tasks = others.into_iter().chain(offered).filter_map(|(id, task)| self.need_for(id, task));
-        self.requests().chain(for_tasks.take(NEEDS_SHOWN)).chain(self.decision()).collect()
+        self.requests()
+            .chain(self.lab_needs())
+            .chain(for_tasks.take(NEEDS_SHOWN))
+            .chain(self.decision())
+            .collect()
     }
 
     pub(super) fn requests(&self) -> impl Iterator<Item = Need> {

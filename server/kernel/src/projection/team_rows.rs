@@ -48,7 +48,7 @@ impl View<'_> {
         }
         if let Some((id, task)) = owed(TaskState::Running) {
             let held = self.goal.course.paused && team[member].nature == Nature::BuiltIn;
-            if held && !(task.request.brief == Brief::Run && self.goal.operations().next().is_some()) {
+            if held && !(task.request.brief == Brief::Run && self.goal.devices_at_work().next().is_some()) {
                 return (Activity::Waiting, "Paused".into());
             }
             return (Activity::Working, self.running(id, task));
@@ -85,13 +85,7 @@ impl View<'_> {
 
     fn running(&self, id: TaskId, task: &Task) -> String {
         match task.request.brief {
-            Brief::Run => match self.goal.runs.active().filter(|run| run.task == id) {
-                Some(run) if self.goal.gateway.forecast_for(run).is_some() => {
-                    format!("{} of {} measured", run.values.len(), run.spec.samples.len())
-                }
-                Some(_) => "Rehearsing".into(),
-                None => "Waits for the run before it".into(),
-            },
+            Brief::Run => self.run_status(id),
             _ if task.output.is_some() => "Revising".into(),
             Brief::Plan { .. } => "Planning".into(),
             Brief::Analyse { .. } => "Analysing".into(),
@@ -247,7 +241,7 @@ fn noun(task: &Task) -> &'static str {
     }
 }
 
-fn lower_first(text: &str) -> String {
+pub(super) fn lower_first(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().into_iter().flat_map(char::to_lowercase).chain(chars).collect()
 }

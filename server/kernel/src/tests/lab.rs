@@ -1,16 +1,18 @@
 use atelier_api::{
-    Content, Detector, Digest, Direction, Domain, LabTime, Label, Objective, Parameter, Phase, Plan,
+    Capability, Content, Detector, Direction, Domain, Fault, Label, Objective, Parameter, Phase, Plan,
     Proposal, Space, TaskId, Value, command::*,
 };
 
+use atelier_floor::{Operation, World};
+
 use super::*;
-use crate::{Campaign, Completion, Device, Due, Forecast, LabReport};
+use crate::{Campaign, Due, LabReport, gateway};
 
 const SCIENTIST: MemberId = MemberId(2);
 const PLANNER: MemberId = MemberId(3);
 const VERIFIER: MemberId = MemberId(7);
 const PLAN: TaskId = TaskId(1);
-const FORECAST: Forecast = Forecast { duration_s: 1, bottleneck: Device::Dispenser };
+const RUN: TaskId = TaskId(2);
 
 /// A table with the rows x = 1 and x = 2, and a first round that waits for its plan.
 fn campaign() -> Play {
@@ -31,6 +33,7 @@ fn campaign() -> Play {
         source: String::new(),
         disclosure: "Seed 7.".into(),
         speed: 1.0,
+        lab: Default::default(),
     };
     let mut play = Play::new(Charter { title: "Lab".into(), campaign: Some(campaign), ..Default::default() });
     assert_eq!(
@@ -59,30 +62,42 @@ impl Play {
         version
     }
 
-    fn rehearsal(&self) -> LabReport {
-        let Some(Due::Rehearsal { run, spec }) = self.goal.due() else { panic!("no rehearsal is due") };
-        LabReport::Rehearsed { run, spec: spec.digest.clone(), forecast: FORECAST }
-    }
-
     fn running() -> Self {
         let mut play = campaign();
         let version = play.accepted_plan();
+        assert!(matches!(play.goal.due(), Some(Due::Turn { member: SCIENTIST, .. })));
         play.act(SCIENTIST, Adopt { version }).unwrap();
-        play.input(Input::Lab(play.rehearsal())).unwrap();
         play
     }
 
+    fn operations(&self) -> &[Operation] {
+        &self.goal.floor().unwrap().running
+    }
+
     fn finish_one(&mut self) -> LabReport {
-        let operation = self.goal.operations().next().unwrap();
-        let value = (operation.device == Device::DetectorA).then_some(5.0);
-        let report = LabReport::Finished(Completion {
-            run: operation.run,
-            step: operation.step,
-            at: LabTime(1),
-            value,
-        });
+        let report = LabReport::Floor(self.goal.floor().unwrap().next_report(&Flawless).unwrap());
         self.input(Input::Lab(report.clone())).unwrap();
         report
+    }
+}
+
+struct Flawless;
+
+impl World for Flawless {
+    fn strikes(&self, _: Fault, _: &Operation) -> bool {
+        false
+    }
+
+    fn persists(&self, _: Fault, _: &Operation) -> bool {
+        false
+    }
+
+    fn pace(&self, _: &Operation) -> f64 {
+        1.0
+    }
+
+    fn reading(&self, _: usize, _: Detector) -> Option<f64> {
+        Some(5.0)
     }
 }
 
@@ -92,43 +107,65 @@ fn only_the_tables_own_rows_can_be_proposed() {
 }
 
 #[test]
-fn nothing_runs_before_a_rehearsal_of_its_exact_steps() {
-    let mut play = campaign();
-    let version = play.accepted_plan();
-    assert!(matches!(play.goal.due(), Some(Due::Turn { member: SCIENTIST, .. })));
-    play.act(SCIENTIST, Adopt { version }).unwrap();
-    let other = LabReport::Rehearsed { run: TaskId(2), spec: Digest("other".into()), forecast: FORECAST };
-    assert!(play.input(Input::Lab(other)).is_err());
-    assert_eq!(play.goal.operations().count(), 0);
-    play.input(Input::Lab(play.rehearsal())).unwrap();
-    assert_eq!(play.goal.operations().count(), 1);
+fn the_gateway_itself_refuses_a_scheduler_that_goes_around_the_rehearsal() {
+    let play = Play::running();
+    let begun = play.operations()[0].clone();
+    let mut next = Operation { step: 1, ..begun.clone() };
+    next.row.capability = Capability::Dispense;
+    let attempt = |tamper: fn(&mut Goal), operation: &Operation| {
+        let mut goal = play.goal.clone();
+        tamper(&mut goal);
+        gateway::start(&goal, goal.runs.get(RUN).unwrap(), operation.clone()).err()
+    };
+    fn basis(goal: &mut Goal) -> &mut atelier_floor::Basis {
+        &mut goal.gateway.floor.as_mut().unwrap().basis
+    }
+    assert_eq!(attempt(|_| {}, &next), None);
+    assert_eq!(attempt(|_| {}, &begun), Some(Refusal::RehearsalUsed));
+    assert_eq!(attempt(|_| {}, &Operation { step: 2, ..next.clone() }), Some(Refusal::RehearsedOtherInput));
+    assert_eq!(attempt(|goal| goal.gateway.rehearsals.clear(), &next), Some(Refusal::NotRehearsed));
+    assert_eq!(attempt(|goal| basis(goal).upsets += 1, &next), Some(Refusal::RehearsalStale));
+    assert_eq!(attempt(|goal| basis(goal).layout.0.clear(), &next), Some(Refusal::RehearsalStale));
+}
+
+#[test]
+fn the_lab_cannot_report_an_operation_into_being() {
+    let mut play = Play::running();
+    let forged = atelier_floor::Event::Started(play.operations()[0].clone());
+    assert!(play.input(Input::Lab(LabReport::Floor(forged))).is_err());
 }
 
 #[test]
 fn an_operation_finishes_once() {
     let mut play = Play::running();
     let report = play.finish_one();
-    assert_eq!(play.input(Input::Lab(report)), Err(Refusal::NotNow("That operation is not running.")));
+    assert_eq!(
+        play.input(Input::Lab(report)),
+        Err(Refusal::NotNow("No running operation fits that report."))
+    );
 }
 
 #[test]
 fn pause_names_what_goes_on_and_starts_nothing_new() {
     let mut play = Play::running();
     let effects = play.goal.execute(Input::command(OWNER, Pause {}), WallTime(1)).unwrap().receipt.effects;
-    assert!(effects.contains(&"Dispenser finishes dispensing vial 1.".to_owned()), "{effects:?}");
+    assert!(effects.contains(&"Store finishes putting out rack 1.".to_owned()), "{effects:?}");
     play.finish_one();
     assert!(play.goal.due().is_none());
     play.act(OWNER, Resume {}).unwrap();
-    assert_eq!(play.goal.operations().count(), 2);
+    assert_eq!(play.operations().len(), 1);
 }
 
 #[test]
 fn stop_keeps_the_readings_that_were_taken() {
     let mut play = Play::running();
-    (0..3).for_each(|_| drop(play.finish_one()));
+    while play.rows().goal.lab.unwrap().budget.measured == 0 {
+        play.finish_one();
+    }
     play.act(OWNER, Stop {}).unwrap();
+    play.finish_one();
     let rows = play.rows();
-    assert_eq!(rows.versions.last().unwrap().summary, "1 reading; 1 more were cancelled");
+    assert_eq!(rows.versions.last().unwrap().summary, "2 readings");
     assert!(rows.tasks.iter().all(|task| !task.state.is_owed()) && play.goal.due().is_none());
 }
 

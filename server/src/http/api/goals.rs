@@ -38,7 +38,7 @@ pub struct MomentPath {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct TaskPath {
-    task: TaskId,
+    pub task: TaskId,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,6 +3,7 @@
 mod artifacts;
 mod goals;
 mod joining;
+pub mod lab;
 pub mod people;
 
 use std::sync::{Arc, OnceLock};
@@ -62,6 +63,15 @@ pub fn routes() -> Router<Shared> {
             get_with(goals::replay, says("Reads the snapshot as it was then.")),
         )
         .api_route("/api/goals/{id}/tasks/{task}", get_with(goals::task, says("Reads any task.")))
+        .api_route("/api/goals/{id}/runs/{task}", get_with(lab::run, says("Reads a run's film and tour.")))
+        .api_route(
+            "/api/goals/{id}/runs/{task}/link",
+            get_with(lab::link, says("Gives a link to a run's tour that needs no sign-in. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/rehearsals/{rehearsal}",
+            get_with(lab::rehearsal, says("Reads a recent rehearsal's film.")),
+        )
         .api_route(
             "/api/goals/{id}/versions/{version}",
             get_with(artifacts::document, says("Reads any version, laid out.")),

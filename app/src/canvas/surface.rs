@@ -2,17 +2,13 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use atelier_scene::{
-    Camera, Drawing, Layer, Palette,
-    studio::{FLIGHT_S, Packet, Studio},
-};
+use atelier_scene::{Camera, Drawing, Layer, Palette};
 use gloo_events::EventListener;
 use leptos::{prelude::*, task::spawn_local};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement};
 
-use super::{Stage, model};
-use crate::goal::Room;
+use super::{Renderer, now_ms, token};
 
 const BACK_ENDS: [&str; 2] = ["webgpu", "webgl2"];
 
@@ -40,9 +36,12 @@ extern "C" {
     ) -> Result<bool, JsValue>;
 }
 
-struct Surface {
+#[derive(Clone)]
+pub struct Surface(Shared);
+
+struct State {
     frame: HtmlElement,
-    stage: Stage,
+    renderer: Renderer,
     palette: Palette,
     /// The back end to try next, counted in lives.
     attempt: usize,
@@ -58,60 +57,39 @@ struct Open {
     _on_loss: EventListener,
 }
 
-type Shared = Rc<RefCell<Surface>>;
+type Shared = Rc<RefCell<State>>;
 
-pub fn token(element: &Element, name: &str) -> String {
-    let style = window().get_computed_style(element).ok().flatten();
-    style.and_then(|style| style.get_property_value(name).ok()).unwrap_or_default().trim().into()
-}
+impl Surface {
+    pub fn start(frame: HtmlElement, renderer: Renderer) -> Self {
+        let palette = Palette::read(|name| token(&frame, name));
+        let state =
+            State { frame, renderer, palette, attempt: 0, open: None, wanted: None, frame_requested: false };
+        let surface = Rc::new(RefCell::new(state));
+        spawn_local(open(surface.clone()));
+        Self(surface)
+    }
 
-fn now_s() -> f32 {
-    window().performance().map_or(0.0, |performance| performance.now() / 1_000.0) as f32
-}
+    pub fn palette(&self) -> Palette {
+        self.0.borrow().palette
+    }
 
-pub fn start(frame: HtmlElement, room: Room, stage: Stage, studio: Memo<Studio>) {
-    let palette = Palette::read(|name| token(&frame, name));
-    let surface = Rc::new(RefCell::new(Surface {
-        frame,
-        stage,
-        palette,
-        attempt: 0,
-        open: None,
-        wanted: None,
-        frame_requested: false,
-    }));
-    spawn_local(open(surface.clone()));
-    let reduced_motion = window().match_media("(prefers-reduced-motion: reduce)").ok().flatten();
-    let mut packets: Vec<Packet> = vec![];
-    Effect::new(move || {
-        room.cues.track();
-        let (cues, now) = (std::mem::take(&mut *room.cues.write_untracked()), now_s());
-        packets.retain(|packet| now < packet.start_s + FLIGHT_S);
-        if !reduced_motion.as_ref().is_some_and(|query| query.matches()) && !cues.is_empty() {
-            let seats = untrack(|| model::seats(room));
-            let packet = |moment| {
-                Some(Packet {
-                    route: model::route(moment, &seats)?,
-                    sign: model::sign(moment.mark),
-                    start_s: now,
-                })
-            };
-            packets.extend(cues.iter().filter_map(packet));
+    /// What is on show already is not drawn again.
+    pub fn show(&self, drawing: Drawing, camera: Camera) {
+        let wanted = Some((drawing, camera));
+        if self.0.borrow().wanted != wanted {
+            self.0.borrow_mut().wanted = wanted;
+            request_frame(&self.0);
         }
-        let Some(plan) = stage.plan.get() else { return };
-        surface.borrow_mut().wanted =
-            Some((studio.with(|studio| studio.draw(&plan, &packets, &palette)), plan.camera));
-        request_frame(&surface);
-    });
+    }
 }
 
 /// Tries the back ends in turn. With none left, the list stands in.
 async fn open(surface: Shared) {
-    let (frame, stage) = (surface.borrow().frame.clone(), surface.borrow().stage);
+    let (frame, renderer) = (surface.borrow().frame.clone(), surface.borrow().renderer);
     loop {
         frame.replace_children_with_node_0();
         let Some(back_end) = BACK_ENDS.get(surface.borrow().attempt / LIVES) else {
-            return stage.renderer.set(Some("none"));
+            return renderer.set(Some("none"));
         };
         let Ok(canvas) = document().create_element("canvas") else { return };
         let _ = (canvas.set_attribute("aria-hidden", "true"), frame.append_child(&canvas));
@@ -164,7 +142,7 @@ enum Painted {
     Lost,
 }
 
-impl Surface {
+impl State {
     fn paint(&mut self) -> Painted {
         self.frame_requested = false;
         let (Some(Open { painter, uploaded, .. }), Some((drawing, camera))) = (&mut self.open, &self.wanted)
@@ -181,7 +159,7 @@ impl Surface {
             }
             uploaded.clone_from(drawing);
         }
-        let (matrix, now) = (camera.clip_from_world().to_cols_array(), now_s());
+        let (matrix, now) = (camera.clip_from_world().to_cols_array(), (now_ms() / 1_000.0) as f32);
         if painter.draw(
             &matrix,
             &self.palette.field.0,
@@ -193,8 +171,8 @@ impl Surface {
             return Painted::Lost;
         }
         let back_end = BACK_ENDS.get(self.attempt / LIVES).copied();
-        if self.stage.renderer.get_untracked() != back_end {
-            self.stage.renderer.set(back_end);
+        if self.renderer.get_untracked() != back_end {
+            self.renderer.set(back_end);
         }
         if now <= drawing.still_after_s() { Painted::Moving } else { Painted::Still }
     }

@@ -1,23 +1,27 @@
 //! Validating plans, and compiling samples into immutable run specs.
 
+mod procedure;
+mod requests;
+
 use std::collections::BTreeSet;
 
 use atelier_api::{
-    Authority, Brief, Detector, Digest, MemberId, Plan, Purpose, Role, Sample, TaskId, TaskState, VersionId,
+    Authority, Brief, MemberId, Plan, Purpose, Role, Sample, TaskId, TaskState, VersionId,
     command::OrderChecks, wording,
 };
+pub(crate) use requests::{operate, rehearse};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Campaign, Goal, Refusal,
-    decision::{Decided, Decision, canonical},
-    digest, limits, run,
+    decision::{Decided, Decision},
+    limits, run,
     team::{self, Gist, Hold, Party, Request, SPACE},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Plans {
-    /// The samples of the newest plan, until they are compiled.
+    /// The samples of the newest plan, until they are on the floor.
     proposed: Vec<Sample>,
     /// The table rows that a search has run.
     pub tried: BTreeSet<usize>,
@@ -28,84 +32,6 @@ pub(crate) struct Plans {
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
     Proposed { version: VersionId, samples: Vec<Sample> },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RunSpec {
-    pub purpose: Purpose,
-    pub samples: Vec<Sample>,
-    pub steps: Vec<Step>,
-    /// Of the samples and steps. A rehearsal is good for this digest alone.
-    pub digest: Digest,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Step {
-    pub sample: usize,
-    pub capability: Capability,
-    /// The step that must finish first.
-    pub after: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Capability {
-    Dispense,
-    React,
-    Measure(Detector),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Device {
-    Dispenser,
-    Reactor1,
-    Reactor2,
-    DetectorA,
-    DetectorB,
-}
-
-impl Device {
-    pub const ALL: [Self; 5] =
-        [Self::Dispenser, Self::Reactor1, Self::Reactor2, Self::DetectorA, Self::DetectorB];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Dispenser => "Dispenser",
-            Self::Reactor1 => "Reactor 1",
-            Self::Reactor2 => "Reactor 2",
-            Self::DetectorA => "Detector A",
-            Self::DetectorB => "Detector B",
-        }
-    }
-
-    pub fn offers(self) -> Capability {
-        match self {
-            Self::Dispenser => Capability::Dispense,
-            Self::Reactor1 | Self::Reactor2 => Capability::React,
-            Self::DetectorA => Capability::Measure(Detector::A),
-            Self::DetectorB => Capability::Measure(Detector::B),
-        }
-    }
-}
-
-impl RunSpec {
-    pub fn compile(purpose: Purpose, samples: Vec<Sample>) -> Self {
-        let mut steps = vec![];
-        for (index, sample) in samples.iter().enumerate() {
-            // The standard comes ready made.
-            let reaction = sample.conditions.is_some().then_some(Capability::React);
-            let mut after = None;
-            for capability in
-                [Some(Capability::Dispense), reaction, Some(Capability::Measure(sample.detector))]
-            {
-                let Some(capability) = capability else { continue };
-                steps.push(Step { sample: index, capability, after });
-                after = Some(steps.len() - 1);
-            }
-        }
-        Self { digest: digest(&canonical(&(&samples, &steps))), purpose, samples, steps }
-    }
 }
 
 pub(crate) fn examine(goal: &Goal, version: VersionId, plan: &Plan, asked: u32) -> Result<Gist, Refusal> {
@@ -153,23 +79,27 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
     };
     Ok(Decision::of(team::Event::Asked(request))
         .then(team::Event::MadeToWait { task, on: run })
-        .then(run::Event::Compiled { task: run, round, spec: RunSpec::compile(Purpose::Check, samples) })
+        .then(run::Event::Compiled {
+            task: run,
+            round: Some(round),
+            spec: campaign.compile(&campaign.lab.procedure, Purpose::Check, samples).into(),
+        })
         .then(taken_by_the_lab(goal, run)?)
         .creating(run.0))
 }
 
 /// An adopted plan unblocks the lab's task, which is compiled at once.
 pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
-    let (task, ready) = goal
-        .team
-        .live()
-        .find(|(_, task)| task.request.brief == Brief::Run && task.state == TaskState::Queued)?;
-    let spec = RunSpec::compile(Purpose::Search, goal.plans.proposed.clone());
-    let compiled = run::Event::Compiled { task, round: ready.request.round?, spec };
+    let (task, ready) = goal.team.live().find(|(id, task)| {
+        task.request.brief == Brief::Run && task.state == TaskState::Queued && goal.runs.get(*id).is_none()
+    })?;
+    let campaign = goal.course.campaign()?;
+    let spec = campaign.compile(&campaign.lab.procedure, Purpose::Search, goal.plans.proposed.clone()).into();
+    let compiled = run::Event::Compiled { task, round: ready.request.round, spec };
     Some(Decision::of(compiled).then(taken_by_the_lab(goal, task).ok()?))
 }
 
-fn taken_by_the_lab(goal: &Goal, task: TaskId) -> Result<team::Event, Refusal> {
+pub(crate) fn taken_by_the_lab(goal: &Goal, task: TaskId) -> Result<team::Event, Refusal> {
     Ok(team::Event::Taken {
         task,
         hold: Hold { member: goal.team.in_role(Role::Lab)?, seat: None, lease: None },
@@ -197,7 +127,7 @@ impl Plans {
     pub fn apply(&mut self, event: &crate::Event, campaign: Option<&Campaign>) {
         match (event, campaign) {
             (crate::Event::Plan(Event::Proposed { samples, .. }), _) => self.proposed.clone_from(samples),
-            (crate::Event::Run(run::Event::Compiled { spec, .. }), Some(campaign))
+            (crate::Event::Floor(atelier_floor::Event::Loaded { spec, .. }), Some(campaign))
                 if spec.purpose == Purpose::Search =>
             {
                 self.proposed.clear();

@@ -1,0 +1,13 @@
+//! The words of the simulated lab: its floor, what it can be told to do, and the rules on that.
+
+mod human;
+mod layout;
+mod policy;
+mod procedure;
+mod rehearsal;
+
+pub use human::*;
+pub use layout::*;
+pub use policy::*;
+pub use procedure::*;
+pub use rehearsal::*;

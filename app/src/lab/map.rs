@@ -1,0 +1,160 @@
+//! The map's host. It shows what the projector shows, and its labels are DOM.
+
+use atelier_api::{DeviceId, RowKey};
+use atelier_scene::{Angle, Drawing, Nudge, Rig, Vec2};
+use leptos::{ev::KeyboardEvent, html, prelude::*};
+
+use super::{Projector, list, model, sources};
+use crate::{
+    canvas::{self, Input, Renderer, Surface},
+    widgets::when_changed,
+};
+
+const MOST_ZOOM: f32 = 5.0;
+const KEY_STEP_PX: f32 = 60.0;
+
+/// Below this width, a label is the name alone.
+const NARROW_PX: f32 = 620.0;
+
+/// What the page around the map gives it.
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub renderer: Renderer,
+    pub selected: Signal<Option<RowKey>>,
+    pub select: Callback<Option<RowKey>>,
+    /// Detectors that are out of calibration.
+    pub doubted: Signal<Vec<DeviceId>>,
+}
+
+fn label_size(viewport: Vec2) -> Vec2 {
+    if viewport.x < NARROW_PX { Vec2::new(66.0, 16.0) } else { Vec2::new(124.0, 38.0) }
+}
+
+pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView) -> AnyView {
+    let frame = NodeRef::<html::Div>::new();
+    let (viewport, rig, angle) =
+        (RwSignal::new(None::<Vec2>), RwSignal::new(Rig::FITTED), RwSignal::new(Angle::ISOMETRIC));
+    let lab = Memo::new(move |_| {
+        let followed =
+            projector.tour_stop().map(|stop| stop.device.map(RowKey::Device).or(stop.rack.map(RowKey::Rack)));
+        model::lab(
+            &projector.layout.read_value(),
+            &projector.floor.get(),
+            &host.doubted.get(),
+            followed.unwrap_or(host.selected.get()),
+        )
+    });
+    let fitted = Memo::new(move |_| {
+        viewport.get().map(|size| lab.read_untracked().fit(angle.get(), size, label_size(size)))
+    });
+    let camera = Memo::new(move |_| fitted.get().map(|fitted| rig.get().aim(fitted)));
+    // Under reduced motion robots go from one recorded instant to the next, and do not travel.
+    let still = RwSignal::new(false);
+    let time = move || if still.get() { projector.floor.get().clock.0 } else { projector.time.get().0 };
+
+    let nudge = move |nudge: Nudge| {
+        if projector.stop.get_untracked().is_some() {
+            projector.hold();
+        }
+        fitted
+            .get_untracked()
+            .into_iter()
+            .for_each(|fitted| rig.update(|rig| *rig = rig.nudged(fitted, nudge, MOST_ZOOM)));
+    };
+    let step = move |zoom: f32, shift_px: Vec2| {
+        nudge(Nudge { about: viewport.get_untracked().unwrap_or_default() / 2.0, zoom, shift_px })
+    };
+    let under = move |at| untrack(|| lab.read().pick(&camera.get()?, time(), at).map(model::key));
+    let pointing = RwSignal::new(false);
+    frame.on_load(move |frame| {
+        still.set(canvas::prefers_stillness());
+        canvas::measure(frame.clone().into(), move |_, size| viewport.set(size));
+        canvas::listen(&frame, move |input| match input {
+            Input::Nudge(by) => nudge(by),
+            Input::Hover(at) => pointing.set(under(at).is_some()),
+            Input::Click(_) if projector.stop.get_untracked().is_some() => projector.hold(),
+            Input::Click(at) if under(at) != host.selected.get_untracked() => host.select.run(under(at)),
+            Input::Click(_) => {}
+        });
+    });
+    Effect::new(move || {
+        let Some(surface) = frame.get().map(|frame| Surface::start(frame.into(), host.renderer)) else {
+            return;
+        };
+        let palette = surface.palette();
+        let standing = Memo::new(move |_| lab.read().draw(&palette));
+        Effect::new(move || {
+            let mut drawing: Drawing = standing.get();
+            lab.read().animate(&mut drawing, time(), &palette);
+            camera.get().into_iter().for_each(|camera| surface.show(drawing.clone(), camera));
+        });
+    });
+    let keys = move |event: KeyboardEvent| {
+        match event.key().as_str() {
+            "+" | "=" => step(1.4, Vec2::ZERO),
+            "-" => step(1.0 / 1.4, Vec2::ZERO),
+            "ArrowLeft" => step(1.0, Vec2::X * KEY_STEP_PX),
+            "ArrowRight" => step(1.0, Vec2::NEG_X * KEY_STEP_PX),
+            "ArrowUp" => step(1.0, Vec2::Y * KEY_STEP_PX),
+            "ArrowDown" => step(1.0, Vec2::NEG_Y * KEY_STEP_PX),
+            _ => return,
+        }
+        event.prevent_default();
+    };
+
+    let places = Memo::new(move |_| {
+        camera.get().map(|camera| lab.read().labels(&camera, label_size(camera.viewport), time()))
+    });
+    let benches: Vec<_> = lab.read_untracked().benches.iter().map(|bench| DeviceId(bench.id)).collect();
+    let labels = benches.into_iter().enumerate().map(|(index, id)| {
+        let place = Memo::new(move |_| places.with(|places| places.as_ref()?[index]));
+        let style =
+            move || place.get().map(|label| format!("{}width:{}px", position(label.middle), label.size.x));
+        let status = Memo::new(move |_| list::status(projector, id, host.doubted.read().contains(&id)));
+        let select = move |_| host.select.run(Some(RowKey::Device(id)));
+        view! {
+            <li style=style hidden=move || place.get().is_none() on:click=select>
+                <strong>{projector.layout.read_value().name(id).to_owned()}</strong>
+                <small data-tone=move || status.get().0>{move || status.get().1}</small>
+            </li>
+        }
+    });
+    let zones = when_changed(
+        move || camera.get().map(|camera| lab.read_untracked().zone_middles(&camera)).unwrap_or_default(),
+        |zones| {
+            zones
+                .into_iter()
+                .map(|at| view! { <li class="zone" style=position(at)>"Keep out"</li> })
+                .collect_view()
+        },
+    );
+    let is_plan = move || angle.get() == Angle::PLAN;
+    let turn = move |_| {
+        angle.set(if untrack(is_plan) { Angle::ISOMETRIC } else { Angle::PLAN });
+        rig.set(Rig::FITTED);
+    };
+    view! {
+        <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.x < NARROW_PX)>
+            <div class="tools">
+                {controls}
+                <div class="segments camera" role="group" aria-label="Camera" on:keydown=keys>
+                    <button type="button" aria-pressed=move || is_plan().to_string() on:click=turn>"Plan view"</button>
+                    <button type="button" aria-label="Zoom out" title="Zoom out. The arrow keys pan." on:click=move |_| step(1.0 / 1.4, Vec2::ZERO)>"−"</button>
+                    <button type="button" aria-label="Zoom in" title="Zoom in. The arrow keys pan." on:click=move |_| step(1.4, Vec2::ZERO)>"+"</button>
+                </div>
+            </div>
+            <div class="viewport" data-zoom=move || format!("{:.2}", rig.get().zoom)>
+                <div class="frame" class:pointing=pointing class:zoomed=move || rig.get() != Rig::FITTED node_ref=frame></div>
+                <ul class="labels" aria-hidden="true">{labels.collect_view()} {zones}</ul>
+                <p class="empty">"The map needs WebGPU or WebGL2. The list and the schedule show the same facts."</p>
+            </div>
+            {sources::tour_card(projector)}
+            <div class="caption">{caption}</div>
+        </section>
+    }
+    .into_any()
+}
+
+fn position(at: Vec2) -> String {
+    format!("left:{:.0}px;top:{:.0}px;", at.x, at.y)
+}

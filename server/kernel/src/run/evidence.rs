@@ -1,0 +1,106 @@
+//! Handing in what a run did. One that was cut short keeps the readings that it took.
+
+use std::collections::BTreeSet;
+
+use atelier_api::{
+    Authority, Capability, Content, Purpose, Reading, ReadingId, Readings, RoundId, RunRecord, StepRecord,
+    TaskState, Verification, wording,
+};
+use atelier_floor::{self as floor, Floor, Job};
+
+use super::{Event, Run};
+use crate::{
+    Body, Goal,
+    decision::Decision,
+    team::{self, Gist},
+};
+
+pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
+    let Run { task, round, ref spec, .. } = *run;
+    let on_the_floor = goal.floor().and_then(|floor| Some((floor, floor.job_of(task)?)));
+    let unloaded = on_the_floor.map(|_| floor::Event::Unloaded);
+    let Some((floor, job)) = on_the_floor.filter(|_| goal.team[task].state != TaskState::Cancelled) else {
+        let closed =
+            Event::Closed { task, round, readings: None, values: vec![], standards: BTreeSet::new() };
+        return Decision::of(closed).then_all(unloaded);
+    };
+    let reading = |(count, (&sample, &(detector, value))): (usize, (&usize, _))| Reading {
+        id: ReadingId::after(goal.runs.recorded as usize + count),
+        round: round.or(goal.course.round()).unwrap_or(RoundId(1)),
+        purpose: spec.purpose,
+        conditions: spec.samples[sample].conditions.clone(),
+        detector,
+        value,
+        authority: Authority::Simulated,
+    };
+    let readings: Vec<Reading> = job.readings.iter().enumerate().map(reading).collect();
+    let closed = Event::Closed {
+        task,
+        round,
+        readings: (!readings.is_empty()).then(|| (goal.team.next_version(), readings.len() as u32)),
+        values: readings
+            .iter()
+            .filter(|reading| reading.purpose == Purpose::Search)
+            .map(|reading| reading.value)
+            .collect(),
+        standards: readings
+            .iter()
+            .filter(|reading| reading.conditions.is_none())
+            .map(|reading| reading.detector)
+            .collect(),
+    };
+    let record = record(floor, job, run);
+    let (headline, summary) = words(job, &readings, &record);
+    let gist = Gist {
+        summary,
+        headline,
+        authority: Authority::Simulated,
+        inputs: vec![],
+        sources: vec![],
+        caveat: None,
+        event: Some(closed.into()),
+    };
+    let body =
+        Body::new(Content::Readings(Readings { follows: goal.runs.newest_readings, readings, record }));
+    let lab = team::Hand { member: goal.team.assignee(&goal.team[task]), seat: None };
+    team::hand_in(&goal.team, task, lab, body, gist).then_all(unloaded)
+}
+
+fn record(floor: &Floor, job: &Job, run: &Run) -> RunRecord {
+    let on_vials = |capability| Capability::DIRECT.contains(&capability) || capability == Capability::Ask;
+    let operations = floor.log.iter().filter(|row| row.id >= job.first_operation && on_vials(row.capability));
+    let steps = operations.map(|row| StepRecord {
+        what: floor.describe(row),
+        device: row.device.map(|device| floor.layout.name(device).into()),
+        progress: row.progress,
+        effect: row.effect,
+        rehearsal: row.rehearsal,
+    });
+    RunRecord {
+        policy: run.policy().into(),
+        steps: steps.collect(),
+        vials: job.racks.iter().flat_map(|rack| rack.vials.clone()).collect(),
+        supplied: run.supplied.clone(),
+    }
+}
+
+/// The headline and the summary.
+fn words(job: &Job, readings: &[Reading], record: &RunRecord) -> (String, String) {
+    let headline = wording::count(readings.len(), "reading");
+    let lost = record.vials.iter().filter(|vial| vial.written_off.is_some()).count();
+    let verified = record.steps.last().is_some_and(|step| step.effect == Verification::Verified);
+    let summary = match (job.spec.direct, readings, job.spec.readings() as usize - readings.len()) {
+        (Some(_), [reading], _) => format!("The standard read {}", wording::number(reading.value)),
+        (Some(_), ..) => {
+            let headline = if verified && !job.abandoned { "Verified" } else { "Cancelled" };
+            return (
+                headline.into(),
+                format!("{headline}. {}", record.vials.last().map(|vial| vial.words()).unwrap_or_default()),
+            );
+        }
+        (None, _, 0) if lost == 0 => headline.clone(),
+        (None, _, 0) => format!("{headline}; {} written off and made again", wording::count(lost, "vial")),
+        (None, _, missing) => format!("{headline}; {missing} more were cancelled"),
+    };
+    (headline, summary)
+}

@@ -1,0 +1,98 @@
+//! Checking a goal's policy, and keeping its search out of what the policy denies.
+
+use atelier_api::{Capability, Domain, Policy, Rule, Ruling, Space, Value, wording};
+use atelier_kernel::limits;
+use atelier_lab::Chemistry;
+
+use super::{Mistake, mistake};
+
+const KEY: &str = "policy.rules";
+const DEVICE_INPUTS: [&str; 3] = ["ml", "celsius", "minutes"];
+
+/// A rule that could never apply is a mistake, since its author would believe themselves protected.
+pub(super) fn checked(policy: Policy, space: &Space) -> Result<Policy, Mistake> {
+    if policy.rules.len() > limits::REFERENCES {
+        return mistake(KEY, format!("There are more than {} rules.", limits::REFERENCES), "Write fewer.");
+    }
+    for (index, rule) in policy.rules.iter().enumerate() {
+        if let Some((problem, remedy)) = flaw(rule, space) {
+            return mistake(KEY, format!("Rule {} {problem}.", index + 1), remedy);
+        }
+    }
+    Ok(policy)
+}
+
+fn flaw(rule: &Rule, space: &Space) -> Option<(String, String)> {
+    let bounds = || rule.above.into_iter().chain(rule.below);
+    let (problem, remedy) = match (&rule.parameter, rule.capability, rule.spend) {
+        _ if rule.then == Ruling::Allow => {
+            ("allows, which is what happens with no rule", "Use \"ask\" or \"deny\".")
+        }
+        _ if bounds().any(|bound| !bound.is_finite()) => {
+            ("has a limit that is not a finite number", "Give a number.")
+        }
+        _ if rule.above.zip(rule.below).is_some_and(|(above, below)| below > above) => {
+            ("meets every value, since `below` is more than `above`", "Swap them.")
+        }
+        (Some(_), None, None) if bounds().next().is_none() => {
+            ("has no limit", "Give `above`, `below` or both.")
+        }
+        (Some(name), None, None) => return unknown(name, space),
+        (None, Some(_), None) if bounds().next().is_some() => {
+            ("limits a capability, which has no value", "Limit one of its inputs, with `parameter`.")
+        }
+        (None, Some(capability), None) if !Capability::DIRECT.contains(&capability) => {
+            ("names what is not a device's work on a vial", "Use dispense, weigh, react or measure.")
+        }
+        (None, None, Some(_)) if rule.above.is_none() || rule.below.is_some() => {
+            ("needs `above` alone", "Give the most that may be spent.")
+        }
+        (None, Some(_), None) | (None, None, Some(_)) => return None,
+        _ => ("must be about one thing", "Give one of `parameter`, `capability` and `spend`."),
+    };
+    Some((problem.into(), remedy.into()))
+}
+
+fn unknown(name: &str, space: &Space) -> Option<(String, String)> {
+    let is_numeric = |domain: &Domain| match domain {
+        Domain::Range { .. } => true,
+        Domain::Levels(levels) => levels.iter().all(|level| matches!(level, Value::Number(_))),
+    };
+    let numeric = space.parameters.iter().filter(|parameter| is_numeric(&parameter.domain));
+    let known: Vec<_> = numeric.map(|parameter| parameter.label.name.as_str()).chain(DEVICE_INPUTS).collect();
+    let remedy = match wording::nearest(name, known.iter().copied()) {
+        Some(near) => format!("Did you mean `{near}`?"),
+        None => format!("Use one of: {}.", known.join(", ")),
+    };
+    (!known.contains(&name))
+        .then(|| (format!("limits “{}”, which is no numeric parameter", wording::excerpt(name, 60)), remedy))
+}
+
+/// So that no planner proposes what could only be refused.
+pub(super) fn narrow(policy: &Policy, space: &mut Space, chemistry: &mut Chemistry) -> Result<(), Mistake> {
+    for rule in policy.rules.iter().filter(|rule| rule.then == Ruling::Deny) {
+        let Some(index) = space.parameters.iter().position(|parameter| rule.limits(parameter)) else {
+            continue;
+        };
+        let anything_left = match (&mut space.parameters[index].domain, &mut space.rows, &mut *chemistry) {
+            (Domain::Range { min, max, decimals }, ..) => {
+                let scale = 10f64.powi((*decimals).into());
+                *min = rule.below.map_or(*min, |below| min.max((below * scale).ceil() / scale));
+                *max = rule.above.map_or(*max, |above| max.min((above * scale).floor() / scale));
+                min < max
+            }
+            (Domain::Levels(levels), Some(rows), Chemistry::Table { results, .. }) => {
+                let allowed = |row: &Vec<u32>| !matches!(levels[row[index] as usize], Value::Number(value) if rule.is_passed_by(value));
+                (*rows, *results) =
+                    rows.drain(..).zip(results.drain(..)).filter(|(row, _)| allowed(row)).unzip();
+                !rows.is_empty()
+            }
+            _ => true,
+        };
+        if !anything_left {
+            let name = &space.parameters[index].label.name;
+            return mistake(KEY, format!("The rules leave no {name} to search."), "Widen a limit.");
+        }
+    }
+    Ok(())
+}
