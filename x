@@ -24,6 +24,7 @@ usage() {
 ./x dist             Pack the binary, with a checksum, under target/dist/.
 ./x dev [OPTIONS]    Serve a debug build, and rebuild it whenever a source file changes.
 ./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds public data from DIR/tables and DIR/maps.
+                     These run in a browser, and only when named: frames, latency, soak.
 END
 }
 
@@ -194,6 +195,13 @@ test_browser() {
   (cd end2end && npx playwright test "$@")
 }
 
+bench_browser() {
+  need_node
+  need_chromium
+  [[ -n ${ATELIER:-} ]] || build
+  (cd end2end && ATELIER=${ATELIER:-$BINARY} npx playwright test --config bench.config.ts "$1")
+}
+
 test_clients() {
   need_python
   need_binary
@@ -295,6 +303,7 @@ case "$command ${1:-}" in
     ;;
   "dist ") dist ;;
   "dev "*) dev "$@" ;;
+  "bench frames" | "bench latency" | "bench soak") bench_browser "$1" ;;
   "bench "*)
     need_rust
     cargo bench --locked --bench bench -- "$@"

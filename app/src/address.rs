@@ -12,6 +12,27 @@ pub struct Address {
     pub selected: Option<RowKey>,
     pub at: Option<MomentId>,
     pub reel: Option<Reel>,
+    pub scale: Scale,
+    /// Whether the Work scale shows settled tasks too.
+    pub everything: bool,
+    /// A member of the cluster that is open.
+    pub open: Option<MemberId>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Scale {
+    #[default]
+    Team,
+    Work,
+    Evidence,
+}
+
+impl Scale {
+    pub const ALL: [Self; 3] = [Self::Team, Self::Work, Self::Evidence];
+
+    pub fn label(self) -> &'static str {
+        ["Team", "Work", "Evidence"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,6 +60,15 @@ impl Tab {
 }
 
 impl Address {
+    /// A selected member holds their cluster open, so closing it lets go of them.
+    pub fn opening(self, open: Option<MemberId>) -> Self {
+        Self {
+            open,
+            selected: self.selected.filter(|key| open.is_some() || !matches!(key, RowKey::Member(_))),
+            ..self
+        }
+    }
+
     /// From a query such as `select=version-12&at=40`. What makes no sense is left out.
     pub fn parse(query: &str) -> Self {
         let pairs = || query.trim_start_matches('?').split('&').filter_map(|pair| pair.split_once('='));
@@ -48,6 +78,12 @@ impl Address {
         let [run, tour] = [id("run"), id("tour")].map(|task| task.map(TaskId));
         Self {
             selected: value("select").and_then(selection),
+            scale: Scale::ALL
+                .into_iter()
+                .find(|scale| value("scale").is_some_and(|name| name.eq_ignore_ascii_case(scale.label())))
+                .unwrap_or_default(),
+            everything: value("show") == Some("all"),
+            open: id("open").map(MemberId),
             at: id("at").map(MomentId),
             reel: rehearsal.or(run.map(Reel::Run)).or(tour.map(Reel::Tour)),
         }
@@ -88,8 +124,19 @@ impl fmt::Display for Address {
             Reel::Run(task) => format!("run={task}"),
             Reel::Tour(task) => format!("tour={task}"),
         });
-        let parts: Vec<String> =
-            selected.into_iter().chain(self.at.map(|at| format!("at={at}"))).chain(reel).collect();
+        let scale =
+            (self.scale != Scale::Team).then(|| format!("scale={}", self.scale.label().to_ascii_lowercase()));
+        let studio = [
+            scale,
+            self.everything.then(|| "show=all".into()),
+            self.open.map(|member| format!("open={member}")),
+        ];
+        let parts: Vec<String> = selected
+            .into_iter()
+            .chain(self.at.map(|at| format!("at={at}")))
+            .chain(reel)
+            .chain(studio.into_iter().flatten())
+            .collect();
         if parts.is_empty() { Ok(()) } else { write!(f, "?{}", parts.join("&")) }
     }
 }

@@ -9,6 +9,7 @@ mod canvas;
 mod client;
 mod goal;
 mod lab;
+mod look;
 mod pages;
 mod shell;
 mod studio;

@@ -86,6 +86,7 @@ pub fn Shell(boot: Arc<Boot>, assets: &'static str) -> impl IntoView {
                 <title>{boot.title()}</title>
                 <link rel="icon" href=format!("{assets}/icon.svg") />
                 <link rel="stylesheet" href=format!("{assets}/style.css") />
+                <script src=format!("{assets}/look.js")></script>
                 {scripts}
             </head>
             <body>{app(boot)}</body>

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 
-import { type Workspace, answer, campaign, fact, fitsItsWidth, hydrated, press, region, test } from "./workspace";
+import { type Workspace, answer, campaign, fact, fitsItsWidth, hydrated, pinch, press, region, test } from "./workspace";
 
 function lab(speed: number, more = {}, policy = {}) {
   const goal = campaign(speed, 12);
@@ -66,11 +66,7 @@ test("the map is picked, zoomed and turned, and shares its selection with the st
   const frame = (await map.locator(".frame").boundingBox())!;
   const [x, y] = [frame.x + frame.width / 2, frame.y + frame.height / 2];
   if (hasTouch) {
-    const touch = await page.context().newCDPSession(page);
-    const fingers = (apart: number) => [{ x: x - apart, y, id: 0 }, { x: x + apart, y, id: 1 }];
-    await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: fingers(30) });
-    for (const apart of [45, 60]) await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: fingers(apart) });
-    await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+    await pinch(page, { x, y }, 30, 60);
   } else {
     await page.mouse.move(x, y);
     for (let notch = 0; notch < 2; notch++) await page.mouse.wheel(0, -500 / 3);

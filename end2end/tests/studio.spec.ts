@@ -6,7 +6,7 @@ import { campaign, fitsItsWidth, hydrated, press, region, test } from "./workspa
 /** How many of the canvas's own pixels are close to the colour of work in progress. */
 async function activePixels(page: Page) {
   const canvas = page.locator("[data-renderer] canvas");
-  await page.evaluate(() => document.querySelectorAll<HTMLElement>(".stations, .key").forEach((text) => (text.style.opacity = "0")));
+  await page.evaluate(() => document.querySelectorAll<HTMLElement>(".stations").forEach((text) => (text.style.opacity = "0")));
   const { data } = PNG.sync.read(await canvas.screenshot());
   let count = 0;
   for (let at = 0; at < data.length; at += 4) count += Number(data[at + 1] > 120 && data[at + 2] - data[at] > 80);
@@ -31,7 +31,7 @@ test("the content is in the HTML, and can be browsed with scripts off", async ({
   await workspace.signIn(page, "/");
   await page.getByRole("link", { name: /Coupling/ }).click();
   await expect(region(page, "Conclusion")).toContainText(workspace.status(goal).conclusion.headline);
-  await expect(region(page, "Team").getByRole("link")).toHaveCount(6);
+  await expect(region(page, "Team").getByRole("listitem").getByRole("link")).toHaveCount(6);
   await expect(region(page, "Timeline")).toContainText("Critic objected to Round 1 analysis v1");
   await region(page, "What changed the conclusion").getByRole("link").last().click();
   await expect(region(page, "Selected")).toContainText("Verifier, this version");
@@ -68,7 +68,7 @@ test("a lost context is replaced, and a figure can be picked", async ({ workspac
   await expect.poll(() => lost!.evaluate((old) => old.isConnected)).toBe(false);
   await expect.poll(() => activePixels(page)).toBeGreaterThan(150);
 
-  const label = (await region(page, "Team").getByRole("link").boundingBox())!;
+  const label = (await region(page, "Team").getByRole("link", { name: /Owner/ }).boundingBox())!;
   const chain = page.viewportSize()!.width < 700;
   await page.mouse.click(chain ? label.x - 40 : label.x + label.width / 2, label.y + label.height + (chain ? -20 : 40));
   await expect(page).toHaveURL(/select=member-1/);

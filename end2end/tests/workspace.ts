@@ -28,6 +28,7 @@ export class Workspace {
   url = "http://127.0.0.1:0";
   token = "";
   private process?: ChildProcess;
+  private loads: ChildProcess[] = [];
 
   private get options() {
     return { cwd: this.home, env: { HOME: this.home } };
@@ -48,12 +49,23 @@ export class Workspace {
   }
 
   async kill() {
+    this.loads.forEach((load) => load.kill());
     if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
     this.process = undefined;
   }
 
   cli(...words: string[]) {
-    return execFileSync(BINARY, words, { ...this.options, encoding: "utf8" });
+    return execFileSync(BINARY, words, { ...this.options, encoding: "utf8", maxBuffer: 1 << 26 });
+  }
+
+  /** Both promises give the goal's id. */
+  load(members: number, { rate, seconds }: { rate: number; seconds: number }) {
+    const words = ["load", "--json", "--members", members, "--rate", rate, "--seconds", seconds].map(String);
+    const load = spawn(BINARY, words, { ...this.options, stdio: ["ignore", "pipe", "inherit"] });
+    this.loads.push(load);
+    const started = once(load.stdout, "data").then(([printed]): string => JSON.parse(printed).id);
+    const finished = once(load, "exit").then(([code]) => (code ? Promise.reject(new Error("the load failed")) : started));
+    return { started, finished };
   }
 
   status(goal: string) {
@@ -153,4 +165,13 @@ export function fact(page: Page, name: string) {
 
 export async function fitsItsWidth(page: Page) {
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
+}
+
+/** Two fingers, from one distance either side of a point to another. */
+export async function pinch(page: Page, { x, y }: { x: number; y: number }, from: number, to: number) {
+  const touch = await page.context().newCDPSession(page);
+  const fingers = (apart: number) => [{ x: x - apart, y, id: 0 }, { x: x + apart, y, id: 1 }];
+  await touch.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: fingers(from) });
+  for (const apart of [(from + to) / 2, to]) await touch.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: fingers(apart) });
+  await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
 }

@@ -45,6 +45,8 @@ pub(crate) fn rise(height: f32) -> f32 {
 }
 
 impl Camera {
+    pub const NEAR_PX: f32 = 400.0;
+
     pub fn clip_from_world(&self) -> Mat4 {
         let half = self.viewport / self.scale / 2.0;
         let (sin, cos) = self.angle.pitch_rad.sin_cos();
@@ -66,6 +68,20 @@ impl Camera {
 
     pub fn screen_from_plan(&self, plan: Vec2) -> Vec2 {
         (plan - self.centre) * self.scale + self.viewport / 2.0
+    }
+
+    /// Whether a point of the screen is in view, or would be after a short pan.
+    pub fn is_near(&self, screen: Vec2) -> bool {
+        (screen - self.viewport / 2.0).abs().cmplt(self.viewport / 2.0 + Self::NEAR_PX).all()
+    }
+
+    /// `share` of the way to `other`.
+    pub fn towards(self, other: Self, share: f32) -> Self {
+        Self {
+            centre: self.centre.lerp(other.centre, share),
+            scale: self.scale * (other.scale / self.scale).powf(share),
+            ..other
+        }
     }
 
     pub fn plan_from_screen(&self, screen: Vec2) -> Vec2 {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{Vec2, Vec3};
 
-use crate::{Camera, Colour, Palette};
+use crate::{Camera, Colour, Palette, models::Model, moves::MOVE_S};
 
 /// The most corners that a solid's outline has.
 const CORNERS: usize = 12;
@@ -13,6 +13,8 @@ pub struct Drawing {
     pub(crate) solids: Vec<Solid>,
     /// Solids that are placed anew for each frame.
     pub(crate) movers: Vec<Solid>,
+    /// By model.
+    pub(crate) instances: Vec<Instance>,
     pub(crate) lines: Vec<Line>,
     pub(crate) glyphs: Vec<Glyph>,
 }
@@ -22,12 +24,13 @@ pub struct Drawing {
 pub enum Layer {
     Solids,
     Movers,
+    Instances,
     Lines,
     Glyphs,
 }
 
 impl Layer {
-    pub const ALL: [Self; 4] = [Self::Solids, Self::Movers, Self::Lines, Self::Glyphs];
+    pub const ALL: [Self; 5] = [Self::Solids, Self::Movers, Self::Instances, Self::Lines, Self::Glyphs];
 }
 
 /// An outline extruded upwards.
@@ -94,6 +97,36 @@ impl Solid {
                 .then(|| weights.dot(Vec3::new(a.z, b.z, c.z)))
         });
         depths.min_by(f32::total_cmp)
+    }
+}
+
+/// One of a model's copies. The shader moves it into place, from the time alone.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub(crate) struct Instance {
+    pub at: Vec3,
+    pub size: Vec3,
+    /// Where it was at `start_s`, from `at`.
+    pub from: Vec3,
+    pub start_s: f32,
+    /// The top and the edges, of its base and of its figure.
+    pub colours: [[Colour; 2]; 2],
+    /// Its place in `Model::ALL`.
+    pub model: u32,
+}
+
+impl Instance {
+    pub fn plain(model: Model, at: Vec3, size: Vec3, colours: [Colour; 2]) -> Self {
+        let model = Model::ALL.iter().position(|other| *other == model).unwrap_or_default() as u32;
+        Self { at, size, colours: [colours; 2], model, ..Self::zeroed() }
+    }
+
+    pub fn covers(&self, camera: &Camera, screen: Vec2) -> bool {
+        Model::ALL[self.model as usize].solids().into_iter().any(|mut solid| {
+            (solid.base, solid.height) = (self.at + solid.base * self.size, solid.height * self.size.z);
+            solid.outline.iter_mut().for_each(|corner| *corner *= self.size.truncate());
+            solid.depth_at(camera, screen).is_some()
+        })
     }
 }
 
@@ -169,10 +202,16 @@ impl Sign {
 }
 
 impl Drawing {
+    pub(crate) fn in_order(mut self) -> Self {
+        self.instances.sort_by_key(|instance| instance.model);
+        self
+    }
+
     pub fn bytes(&self, layer: Layer) -> &[u8] {
         match layer {
             Layer::Solids => cast_slice(&self.solids),
             Layer::Movers => cast_slice(&self.movers),
+            Layer::Instances => cast_slice(&self.instances),
             Layer::Lines => cast_slice(&self.lines),
             Layer::Glyphs => cast_slice(&self.glyphs),
         }
@@ -180,6 +219,11 @@ impl Drawing {
 
     /// When the last movement ends. After that, drawing again would change nothing.
     pub fn still_after_s(&self) -> f32 {
-        self.glyphs.iter().map(|glyph| glyph.start_s + glyph.duration_s).fold(0.0, f32::max)
+        let moves = self
+            .instances
+            .iter()
+            .filter(|instance| instance.from != Vec3::ZERO)
+            .map(|instance| instance.start_s + MOVE_S);
+        self.glyphs.iter().map(|glyph| glyph.start_s + glyph.duration_s).chain(moves).fold(0.0, f32::max)
     }
 }

@@ -7,12 +7,15 @@ use crate::Camera;
 /// A pointer that has moved less than this is still a click.
 const SLOP_PX: f32 = 5.0;
 
-/// The user's own change to the camera that fits the scene.
+/// Where a camera may go.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Rig {
-    pub zoom: f32,
-    /// In plan units.
-    pub pan: Vec2,
+pub struct Range {
+    /// The middle and half the size of what there is to see, in plan units.
+    pub centre: Vec2,
+    pub half: Vec2,
+    /// How far beyond that the view may be dragged.
+    pub slack_px: f32,
+    pub scales: [f32; 2],
 }
 
 /// A zoom about a point on the screen, and then a shift.
@@ -23,20 +26,29 @@ pub struct Nudge {
     pub shift_px: Vec2,
 }
 
-impl Rig {
-    pub const FITTED: Self = Self { zoom: 1.0, pan: Vec2::ZERO };
-
-    pub fn aim(self, fitted: Camera) -> Camera {
-        Camera { centre: fitted.centre + self.pan, scale: fitted.scale * self.zoom, ..fitted }
+impl Range {
+    /// What a camera shows, at up to `most_zoom` times its scale.
+    pub fn within(whole: Camera, most_zoom: f32) -> Self {
+        Self {
+            centre: whole.centre,
+            half: whole.viewport / whole.scale / 2.0,
+            slack_px: 0.0,
+            scales: [whole.scale, whole.scale * most_zoom],
+        }
     }
 
-    /// What is under the pointer stays there, as far as the view can keep within what the fitted camera shows.
-    pub fn nudged(self, fitted: Camera, nudge: Nudge, most_zoom: f32) -> Self {
-        let zoom = (self.zoom * nudge.zoom).clamp(1.0, most_zoom);
-        let held = self.aim(fitted).plan_from_screen(nudge.about);
-        let centre = held - (nudge.about + nudge.shift_px - fitted.viewport / 2.0) / (fitted.scale * zoom);
-        let reach = fitted.viewport / fitted.scale / 2.0 * (1.0 - 1.0 / zoom);
-        Self { zoom, pan: (centre - fitted.centre).clamp(-reach, reach) }
+    /// What is under the pointer stays there, as far as the range allows.
+    pub fn nudged(&self, camera: Camera, nudge: Nudge) -> Camera {
+        let scale = (camera.scale * nudge.zoom)
+            .clamp(self.scales[0].min(camera.scale), self.scales[1].max(camera.scale));
+        let centre = camera.plan_from_screen(nudge.about)
+            - (nudge.about + nudge.shift_px - camera.viewport / 2.0) / scale;
+        self.holding(Camera { centre, scale, ..camera })
+    }
+
+    pub fn holding(&self, camera: Camera) -> Camera {
+        let reach = (self.half - camera.viewport / camera.scale / 2.0).abs() + self.slack_px / camera.scale;
+        Camera { centre: camera.centre.clamp(self.centre - reach, self.centre + reach), ..camera }
     }
 }
 
@@ -53,20 +65,28 @@ impl Gesture {
         self.pointers.push((pointer, at));
     }
 
+    pub fn is_held(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+
+    pub fn is_dragging(&self) -> bool {
+        self.travelled_px >= SLOP_PX
+    }
+
     pub fn slide(&mut self, pointer: i32, to: Vec2) -> Option<Nudge> {
         let (about, spread) = self.grip();
         let (_, at) = self.pointers.iter_mut().find(|(id, _)| *id == pointer)?;
         self.travelled_px += std::mem::replace(at, to).distance(to);
         let (middle, new_spread) = self.grip();
         let zoom = if spread > 0.0 { new_spread / spread } else { 1.0 };
-        Some(Nudge { about, zoom, shift_px: middle - about }).filter(|_| self.travelled_px >= SLOP_PX)
+        Some(Nudge { about, zoom, shift_px: middle - about }).filter(|_| self.is_dragging())
     }
 
     /// Whether that ends a click.
     pub fn release(&mut self, pointer: i32) -> bool {
         let was_down = self.pointers.iter().any(|(id, _)| *id == pointer);
         self.pointers.retain(|(id, _)| *id != pointer);
-        was_down && self.travelled_px < SLOP_PX
+        was_down && !self.is_dragging()
     }
 
     /// The pointers' middle, and how far they are from it.
@@ -91,12 +111,9 @@ mod tests {
         let mut gesture = Gesture::default();
         gesture.press(1, vec2(100.0, 150.0));
         gesture.press(2, vec2(200.0, 150.0));
-        let rig = Rig::FITTED.nudged(fitted, gesture.slide(2, vec2(300.0, 150.0)).unwrap(), 4.0);
-        assert_eq!(rig.zoom, 2.0);
-        assert_eq!(
-            rig.aim(fitted).plan_from_screen(vec2(200.0, 150.0)),
-            fitted.plan_from_screen(vec2(150.0, 150.0))
-        );
+        let camera = Range::within(fitted, 4.0).nudged(fitted, gesture.slide(2, vec2(300.0, 150.0)).unwrap());
+        assert_eq!(camera.scale, 1.0);
+        assert_eq!(camera.plan_from_screen(vec2(200.0, 150.0)), fitted.plan_from_screen(vec2(150.0, 150.0)));
         assert!(!gesture.release(2) && !gesture.release(1));
     }
 }

@@ -2,10 +2,14 @@
 //!
 //! The scene knows shapes, not research. All text and meaning stay in the DOM.
 
+pub mod board;
 mod camera;
 mod drawing;
 mod gesture;
 pub mod lab;
+mod labels;
+mod models;
+mod moves;
 #[cfg(feature = "gpu")]
 mod painter;
 mod palette;
@@ -14,7 +18,9 @@ pub mod studio;
 
 pub use camera::{Angle, Camera};
 pub use drawing::{Drawing, Layer, Sign};
-pub use gesture::{Gesture, Nudge, Rig};
+pub use gesture::{Gesture, Nudge, Range};
 pub use glam::Vec2;
+pub use labels::Label;
+pub use moves::Moves;
 pub use palette::{Colour, Palette};
 pub use shapes::Light;

@@ -88,3 +88,24 @@ impl Palette {
         }
     }
 }
+
+/// The corners of a rectangle with cut corners, by rising angle.
+pub(crate) fn chamfered(half: Vec2, cut: f32) -> [Vec2; 8] {
+    let (wide, tall) = (vec2(half.x, half.y - cut), vec2(half.x - cut, half.y));
+    let mirror = vec2(-1.0, 1.0);
+    [wide, tall, tall * mirror, wide * mirror, -wide, -tall, -tall * mirror, -wide * mirror]
+}
+
+/// Turns each right angle into two half ones.
+pub(crate) fn cut_corners(mut points: Vec<Vec2>) -> Vec<Vec2> {
+    const CORNER: f32 = 10.0;
+    points.dedup_by(|a, b| a.distance(*b) < 0.5);
+    let inner = points.windows(3).flat_map(|bend| {
+        let (back, on) = (bend[0] - bend[1], bend[2] - bend[1]);
+        let square = back.normalize().dot(on.normalize()).abs() < 0.1;
+        let cut = CORNER.min(back.length() / 2.1).min(on.length() / 2.1);
+        let ends = [bend[1] + back.normalize() * cut, bend[1] + on.normalize() * cut];
+        if square { ends.to_vec() } else { vec![bend[1]] }
+    });
+    points.first().copied().into_iter().chain(inner).chain(points.last().copied()).collect()
+}

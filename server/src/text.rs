@@ -1,8 +1,8 @@
 //! A goal's facts as text.
 
 use atelier_api::{
-    Block, Brief, ChangedLine, ConclusionRow, Document, Moment, Need, Replica, Roster, RosterEntry, TaskRow,
-    Validity, wording,
+    Block, Brief, ChangedLine, ConclusionRow, Document, Moment, Need, Replica, Roster, RosterEntry, RowKey,
+    TaskRow, Validity, wording,
 };
 
 const PLAN: &str =
@@ -29,20 +29,24 @@ impl Text {
     }
 }
 
+pub fn need(Need { subject, reason, detail, .. }: &Need) -> String {
+    let line = match subject {
+        RowKey::Task(id) => format!("task {id}: {reason}"),
+        RowKey::HumanTask(id) => format!("human task {id}: {reason}"),
+        _ => reason.clone(),
+    };
+    format!("{line}\n  {detail}").trim_end().into()
+}
+
 pub fn goal(rows: &Replica) -> String {
     let mut text = summary(rows);
-    let need = |need: &atelier_api::Need| match need.subject {
-        atelier_api::RowKey::Task(id) => format!("task {id}: {}", need.reason),
-        atelier_api::RowKey::HumanTask(id) => format!("human task {id}: {}", need.reason),
-        _ => need.reason.clone(),
-    };
     text.section("Needs you", rows.goal.needs.iter().map(need));
     let human_tasks = rows.workcell.iter().flat_map(|cell| &cell.human_tasks).map(|task| {
         let inputs: String =
             task.inputs.iter().map(|input| format!("\n  {}: {}", input.name, input.wants())).collect();
-        format!("human task {}: {}{inputs}", task.id, task.instructions)
+        format!("human task {}: {}{inputs}", task.id, task.title)
     });
-    text.section("For a person to do", human_tasks);
+    text.section("What each human task asks for", human_tasks);
     let devices = rows.layout.iter().zip(&rows.workcell).flat_map(|(layout, cell)| {
         cell.floor.devices.iter().map(|device| format!("{}: {}", layout.name(device.id), device.status))
     });
@@ -157,7 +161,7 @@ pub fn task(task: &TaskRow, versions: &[Document], rows: &Replica) -> String {
     );
     for document in versions {
         let part = if task.output == Some(document.version.id) {
-            "The last result, to be revised"
+            if task.state.is_owed() { "The last result, to be revised" } else { "Its result" }
         } else {
             "An input"
         };

@@ -45,7 +45,7 @@ pub async fn bytes() {
     };
     let mut total = size(&page).await;
     for (what, files) in [
-        ("readable: a finished campaign's page, and the styles", &["style.css", "icon.svg"][..]),
+        ("readable: a finished campaign's page, and the styles", &["style.css", "icon.svg", "look.js"][..]),
         ("first interaction: with the app", &["boot.js", "painter.js", "app.js", "app_bg.wasm"]),
         ("with the WebGPU painter", &["painter-webgpu.js", "painter-webgpu_bg.wasm"]),
     ] {

@@ -124,7 +124,7 @@ async fn an_agents_action_waits_for_the_owner_and_needs_its_grant() {
     );
     let agent = scratch.member(&path, "agent", &[]);
     let task = agent.call(&request)["task"].as_u64().unwrap();
-    let allow = json!({"task": task, "allow": true});
+    let allow = json!({"task": task, "answer": "allow"});
     assert_eq!(
         agent.refused(&["act", "decide", "--body", &allow.to_string()])["detail"],
         "Only the owner may do that."
@@ -135,7 +135,14 @@ async fn an_agents_action_waits_for_the_owner_and_needs_its_grant() {
             && rows.goal.needs[0].reason == "Allow “Measure the standard on Detector B”?"
     );
 
+    assert_eq!(
+        rows.goal.lab.unwrap().budget.left,
+        12,
+        "a request that is not yet allowed takes nothing from the budget"
+    );
+
     server.owner.act(&path, "decide", allow).await.ok();
+    assert!(agent.call(&["wait", "--seconds", "20"]).to_string().contains("The standard read"));
     let rows = done(&server, &path, task).await;
     assert!(
         rows.versions.last().unwrap().summary.starts_with("The standard read")

@@ -38,11 +38,66 @@ fn what_is_denied_is_never_searched_and_cannot_be_requested() {
 }
 
 #[test]
-fn a_denied_spend_is_a_problem_and_is_not_spent() {
-    let mut bench = ruled(json!({"then": "deny", "spend": "reagent_ml", "above": 9}));
-    let rows = bench.settle();
-    assert!(rows.goal.phase == Phase::Problem && rows.goal.reason.unwrap().contains("The policy denies it."));
-    assert_eq!(rows.workcell.unwrap().floor.used.reagent_ml, 8.0);
+fn a_limit_on_spend_is_never_passed_and_the_campaign_concludes_on_what_it_has() {
+    for (most_ml, phase) in [(7.0, Phase::Problem), (9.0, Phase::Completed), (13.0, Phase::Completed)] {
+        let rows = ruled(json!({"then": "deny", "spend": "reagent_ml", "above": most_ml})).settle();
+        assert!(
+            rows.goal.phase == phase && rows.workcell.unwrap().floor.used.reagent_ml <= most_ml,
+            "{most_ml}: {:?}",
+            rows.goal.reason
+        );
+    }
+}
+
+#[test]
+fn a_spend_that_overruns_its_forecast_still_asks() {
+    let mut bench = ruled(json!({"then": "ask", "spend": "lab_hours", "above": 10.2}));
+    bench.act("take-over", json!({})).unwrap();
+    let heat = json!({"capability": "react", "celsius": 80, "minutes": 600});
+    bench.act("operate", heat.clone()).unwrap();
+    assert!(bench.settle().workcell.unwrap().floor.clock.0 as f64 > 10.2 * 3.6e6);
+    assert!(bench.act("operate", heat).unwrap().effects[2].starts_with("It waits for the owner."));
+}
+
+#[test]
+fn declined_rows_are_never_proposed_again_and_the_campaign_ends() {
+    let table: String = (0..24).map(|row| format!("{},{},{row}\n", row % 6, 40 + row / 6 * 30)).collect();
+    let mut bench = Bench::new(json!({
+        "title": "Table", "objective": {"measure": "y", "direction": "maximize"}, "budget": {"experiments": 60, "batch": 3},
+        "lab": {"table": "t.csv", "table_text": format!("x,heat,y\n{table}")},
+        "policy": {"rules": [{"then": "ask", "parameter": "heat", "above": 50}]},
+    }));
+    while let Some(need) = bench.settle().goal.needs.first() {
+        bench.act("decide", json!(need.choices[1].command.body())).unwrap();
+    }
+    let goal = bench.settle().goal;
+    let declined = goal.lab.unwrap().declined;
+    assert_eq!(
+        (goal.phase, declined.len(), declined.iter().collect::<std::collections::BTreeSet<_>>().len()),
+        (Phase::Completed, 18, 18)
+    );
+}
+
+#[test]
+fn a_cancelled_action_takes_its_human_task_with_it_and_waits_for_no_policy() {
+    let mut bench = Bench::new(goal(json!({"vials": 0}), json!({})));
+    bench.act("take-over", json!({})).unwrap();
+    let [first, _] = [0; 2].map(|_| bench.act("operate", json!({"capability": "weigh"})).unwrap().id);
+    bench.act("cancel", json!({"task": first})).unwrap();
+    assert!(bench.act("reject-task", json!({"task": 1, "reason": "No"})).is_err());
+
+    let rules = json!({"rules": [{"then": "deny", "spend": "lab_hours", "above": 2}]});
+    let mut denied = (0..20).map(|seed| {
+        let mut file = goal(json!({"faults": ["hung-device"], "fault_rate": 20}), rules.clone());
+        file["seed"] = seed.into();
+        let mut bench = Bench::new(file);
+        bench.act("take-over", json!({})).unwrap();
+        bench.act("operate", json!({"capability": "react", "celsius": 80, "minutes": 60})).unwrap();
+        (bench.settle().goal.phase, bench)
+    });
+    let (_, mut bench) = denied.find(|(phase, _)| *phase == Phase::Problem).unwrap();
+    bench.act("cancel", json!({"task": 1})).unwrap();
+    assert_eq!(bench.settle().workcell.unwrap().run, None);
 }
 
 #[test]
@@ -50,7 +105,7 @@ fn declining_leaves_out_only_the_samples_that_were_asked_about() {
     let mut bench = ruled(json!({"then": "ask", "parameter": "temperature", "above": 75}));
     let rows = bench.settle();
     assert!(rows.goal.needs[0].reason == "Allow “Round 1 readings”?" && rows.operations.is_empty());
-    bench.act("decide", json!({"task": 2})).unwrap();
+    bench.act("decide", json!({"task": 2, "answer": "decline"})).unwrap();
     while bench.runs().is_empty() && bench.step() {}
     let run = temperatures(&bench);
     assert!((1..4).contains(&run.len()) && run.iter().all(|value| *value <= 75.0), "{run:?}");
@@ -62,9 +117,9 @@ fn a_lost_decision_is_a_problem_and_is_sent_again_without_asking() {
     let mut bench =
         Bench::new(goal(lab, json!({"rules": [{"then": "ask", "spend": "experiments", "above": 2}]})));
     bench.settle();
-    bench.act("decide", json!({"task": 2, "allow": true})).unwrap();
+    bench.act("decide", json!({"task": 2, "answer": "allow"})).unwrap();
     assert_eq!(bench.settle().goal.phase, Phase::Problem);
-    assert!(bench.act("decide", json!({"task": 2})).is_err());
+    assert!(bench.act("decide", json!({"task": 2, "answer": "decline"})).is_err());
     while bench.settle().goal.phase == Phase::Problem {
         bench.act("resume", json!({})).unwrap();
     }
@@ -80,6 +135,7 @@ fn a_rule_that_could_never_apply_is_a_mistake() {
     for (rule, cause) in [
         (json!({"then": "deny", "parameter": "temprature", "above": 1}), "Did you mean `temperature`?"),
         (json!({"then": "ask", "parameter": "time"}), "has no limit"),
+        (json!({"then": "deny", "capability": "react"}), "own procedure"),
         (json!({"then": "ask"}), "must be about one thing"),
         (json!({"then": "deny", "parameter": "celsius", "above": 25}), "leave no temperature to search"),
     ] {

@@ -95,6 +95,20 @@ async fn a_rehearsal_predicts_and_compares_and_leaves_the_lab_alone() {
 }
 
 #[test]
+fn every_injected_fault_strikes_whatever_else_is_injected() {
+    let used = |faults: &[&str]| {
+        let mut bench = Bench::new(goal(json!({}), json!({})));
+        bench.act("rehearse", json!({"experiments": 18, "faults": faults})).unwrap();
+        bench.run.snapshot().rehearsals.0[0].forecast.consumables.vials - 18
+    };
+    assert_eq!([&["failed-dispense"][..], &["spoiled-sample"], &["hung-device"]].map(used), [1, 1, 3]);
+    assert_eq!(
+        used(&["failed-dispense", "spoiled-sample", "hung-device", "lost-status", "blocked-aisle"]),
+        5
+    );
+}
+
+#[test]
 fn a_rehearsal_is_the_same_whatever_the_hidden_truth() {
     let forecast = |seed: u64, faults: &[&str]| {
         let mut file = goal(json!({"faults": faults, "fault_rate": 20}), json!({}));

@@ -23,6 +23,8 @@ impl PublicKey {
 pub struct Invite {
     /// The name under which they will appear.
     pub name: String,
+    /// Their subteam. From a dozen members on, the studio draws each as one cluster.
+    pub team: Option<String>,
     /// Whether they lead the goal once they have joined.
     pub leads: bool,
     /// In a campaign, the built-in member whose part an agent takes.

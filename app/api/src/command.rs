@@ -194,9 +194,8 @@ commands! {
     /// Answers the policy's question about a run. For the owner.
     "decide" => Decide {
         pub task: TaskId,
-        /// Without it, you decline.
-        #[serde(default)]
-        pub allow: bool,
+        /// One of allow and decline.
+        pub answer: Consent,
     }
 
     /// Says that you are doing a human task. For people.
@@ -307,6 +306,12 @@ commands! {
         pub presence: Presence,
     }
 
+    /// Moves a member to a subteam, or out of theirs. It changes only how the studio draws them. For the owner.
+    "set-team" => SetTeam {
+        pub member: MemberId,
+        pub team: Option<String>,
+    }
+
     /// Ends a grant, and every other in its chain. For the owner.
     "revoke" => Revoke {
         pub grant: GrantId,
@@ -336,6 +341,13 @@ commands! {
 pub enum Verdict {
     Accept,
     Reject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Consent {
+    Allow,
+    Decline,
 }
 
 impl Take {

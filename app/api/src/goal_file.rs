@@ -18,6 +18,9 @@ pub struct GoalFile {
     /// Documents that the terms name. They grant nothing.
     #[serde(default)]
     pub references: Vec<Reference>,
+    /// Labels the goal on screen as made-up load.
+    #[serde(default)]
+    pub synthetic: bool,
     pub objective: Option<ObjectiveSection>,
     pub budget: Option<BudgetSection>,
     /// Leave out for a goal with no lab.

@@ -4,13 +4,15 @@ mod surface;
 
 use atelier_scene::{Gesture, Nudge, Vec2};
 use gloo_events::{EventListener, EventListenerOptions};
-use leptos::prelude::*;
+use leptos::{ev::KeyboardEvent, html, prelude::*};
 pub use surface::Surface;
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Element, HtmlElement, MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
 
 /// "webgpu" or "webgl2" once it has drawn, or "none" when the list stands in.
 pub type Renderer = RwSignal<Option<&'static str>>;
+
+const ZOOM_STEP: f32 = 1.4;
 
 pub fn token(element: &Element, name: &str) -> String {
     let style = window().get_computed_style(element).ok().flatten();
@@ -19,14 +21,6 @@ pub fn token(element: &Element, name: &str) -> String {
 
 pub fn now_ms() -> f64 {
     window().performance().map_or(0.0, |performance| performance.now())
-}
-
-pub fn prefers_stillness() -> bool {
-    window()
-        .match_media("(prefers-reduced-motion: reduce)")
-        .ok()
-        .flatten()
-        .is_some_and(|query| query.matches())
 }
 
 /// Tells of each new size. None while the element has no room.
@@ -47,35 +41,75 @@ pub enum Input {
     Click(Vec2),
 }
 
-/// Turns the frame's pointers and wheel into inputs, for as long as the page lives.
-pub fn listen(frame: &HtmlElement, hear: impl Fn(Input) + Clone + 'static) {
-    let gesture = StoredValue::new(Gesture::default());
-    for kind in ["pointerdown", "pointermove", "pointerup", "pointercancel", "wheel"] {
-        let (element, hear) = (frame.clone(), hear.clone());
+/// Turns the pointers and the wheel over `area` into inputs in the frame's coordinates, for as long as the page lives.
+pub fn listen(area: &HtmlElement, frame: NodeRef<html::Div>, hear: impl Fn(Input) + Clone + 'static) {
+    // The corner is kept through a gesture, since reading it makes the browser lay the page out.
+    let held = StoredValue::new((Gesture::default(), Vec2::ZERO));
+    for kind in ["pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave", "wheel"] {
+        let (element, hear) = (area.clone(), hear.clone());
         let handle = move |event: &web_sys::Event| {
-            let (mouse, corner) = (event.unchecked_ref::<MouseEvent>(), element.get_bounding_client_rect());
-            let at = Vec2::new(
-                (f64::from(mouse.client_x()) - corner.x()) as f32,
-                (f64::from(mouse.client_y()) - corner.y()) as f32,
-            );
+            let (mouse, mut held) = (event.unchecked_ref::<MouseEvent>(), held.write_value());
+            let (gesture, corner) = &mut *held;
+            if let Some(bounds) = frame
+                .get_untracked()
+                .filter(|_| !gesture.is_held())
+                .map(|frame| frame.get_bounding_client_rect())
+            {
+                *corner = Vec2::new(bounds.x() as f32, bounds.y() as f32);
+            }
+            let at = Vec2::new(mouse.client_x() as f32, mouse.client_y() as f32) - *corner;
             let pointer = || event.unchecked_ref::<PointerEvent>().pointer_id();
             let input = match kind {
-                "pointerdown" if mouse.button() == 0 => {
-                    gesture.write_value().press(pointer(), at);
-                    return drop(element.set_pointer_capture(pointer()));
-                }
+                "pointerdown" if mouse.button() == 0 => return gesture.press(pointer(), at),
+                "pointermove" if !gesture.is_held() => Some(Input::Hover(at)),
                 "pointermove" => {
-                    Some(gesture.write_value().slide(pointer(), at).map_or(Input::Hover(at), Input::Nudge))
+                    // Only a drag is captured, so that a click still reaches its link.
+                    let was_dragging = gesture.is_dragging();
+                    let nudge = gesture.slide(pointer(), at);
+                    if nudge.is_some() && !was_dragging {
+                        let _ = element.set_pointer_capture(pointer());
+                    }
+                    nudge.map(Input::Nudge)
                 }
                 "wheel" => Some(Input::Nudge(wheel(event.unchecked_ref(), at))),
-                _ => (gesture.write_value().release(pointer()) && kind == "pointerup")
-                    .then_some(Input::Click(at)),
+                "pointerup" => (gesture.release(pointer())
+                    && event_target::<Element>(event).matches(".frame, canvas") == Ok(true))
+                .then_some(Input::Click(at)),
+                _ => {
+                    gesture.release(pointer());
+                    Some(Input::Hover(Vec2::MIN))
+                }
             };
+            drop(held);
             input.into_iter().for_each(&hear);
         };
-        EventListener::new_with_options(frame, kind, EventListenerOptions::enable_prevent_default(), handle)
+        EventListener::new_with_options(area, kind, EventListenerOptions::enable_prevent_default(), handle)
             .forget();
     }
+}
+
+/// `step` takes a zoom and a shift in pixels.
+pub fn steer(event: &KeyboardEvent, step: impl Fn(f32, Vec2)) {
+    const SHIFT_PX: f32 = 60.0;
+    match event.key().as_str() {
+        _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
+        "+" | "=" => step(ZOOM_STEP, Vec2::ZERO),
+        "-" => step(1.0 / ZOOM_STEP, Vec2::ZERO),
+        "ArrowLeft" => step(1.0, Vec2::X * SHIFT_PX),
+        "ArrowRight" => step(1.0, Vec2::NEG_X * SHIFT_PX),
+        "ArrowUp" => step(1.0, Vec2::Y * SHIFT_PX),
+        "ArrowDown" => step(1.0, Vec2::NEG_Y * SHIFT_PX),
+        _ => return,
+    }
+    event.prevent_default();
+}
+
+pub fn zoom_buttons(step: impl Fn(f32, Vec2) + Copy + 'static) -> AnyView {
+    let button = |(name, sign, zoom)| {
+        let button = crate::widgets::button("zoom", sign, move || step(zoom, Vec2::ZERO));
+        button.attr("aria-label", name).attr("title", "From here, + and − zoom and the arrow keys pan.")
+    };
+    [("Zoom out", "−", 1.0 / ZOOM_STEP), ("Zoom in", "+", ZOOM_STEP)].map(button).into_any()
 }
 
 /// A notch is about 100 pixels or 3 lines. A trackpad's pinch comes with Ctrl, in far smaller steps.

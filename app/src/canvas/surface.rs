@@ -4,11 +4,13 @@ use std::{cell::RefCell, rc::Rc};
 
 use atelier_scene::{Camera, Drawing, Layer, Palette};
 use gloo_events::EventListener;
-use leptos::{prelude::*, task::spawn_local};
+use leptos::{html, prelude::*, task::spawn_local};
+use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement};
 
 use super::{Renderer, now_ms, token};
+use crate::look::Look;
 
 const BACK_ENDS: [&str; 2] = ["webgpu", "webgl2"];
 
@@ -36,8 +38,13 @@ extern "C" {
     ) -> Result<bool, JsValue>;
 }
 
-#[derive(Clone)]
-pub struct Surface(Shared);
+#[derive(Clone, Copy)]
+pub struct Surface {
+    /// None on the server, and until the scene is wanted.
+    shared: StoredValue<Option<SendWrapper<Shared>>>,
+    palette: RwSignal<Option<Palette>>,
+    camera: StoredValue<Option<Camera>>,
+}
 
 struct State {
     frame: HtmlElement,
@@ -46,7 +53,12 @@ struct State {
     /// The back end to try next, counted in lives.
     attempt: usize,
     open: Option<Open>,
-    wanted: Option<(Drawing, Camera)>,
+    drawing: Drawing,
+    /// Whether the painter has yet to be given it.
+    changed: bool,
+    still_after_s: f32,
+    camera: Option<Camera>,
+    hidden: bool,
     frame_requested: bool,
 }
 
@@ -60,25 +72,73 @@ struct Open {
 type Shared = Rc<RefCell<State>>;
 
 impl Surface {
-    pub fn start(frame: HtmlElement, renderer: Renderer) -> Self {
-        let palette = Palette::read(|name| token(&frame, name));
-        let state =
-            State { frame, renderer, palette, attempt: 0, open: None, wanted: None, frame_requested: false };
-        let surface = Rc::new(RefCell::new(state));
-        spawn_local(open(surface.clone()));
-        Self(surface)
+    /// Under List only, no painter is fetched and nothing is drawn.
+    pub fn new(frame: NodeRef<html::Div>, renderer: Renderer, look: Look) -> Self {
+        let surface = Self {
+            shared: StoredValue::new(None),
+            palette: RwSignal::new(None),
+            camera: StoredValue::new(None),
+        };
+        Effect::new(move |_: Option<Option<()>>| {
+            let (frame, hidden): (HtmlElement, _) = (frame.get()?.into(), look.list_only.get());
+            look.light.track();
+            let palette = Palette::read(|name| token(&frame, name));
+            if hidden {
+                renderer.set(Some("none"));
+            } else if surface.shared.read_value().is_none() {
+                let state = State {
+                    frame,
+                    renderer,
+                    palette,
+                    attempt: 0,
+                    open: None,
+                    drawing: Drawing::default(),
+                    changed: false,
+                    still_after_s: 0.0,
+                    camera: surface.camera.get_value(),
+                    hidden,
+                    frame_requested: false,
+                };
+                let shared = Rc::new(RefCell::new(state));
+                spawn_local(open(shared.clone()));
+                surface.shared.set_value(Some(SendWrapper::new(shared)));
+            }
+            surface.change(|state| {
+                (state.palette, state.hidden) = (palette, hidden);
+                true
+            });
+            surface.palette.set((!hidden).then_some(palette));
+            Some(())
+        });
+        surface
     }
 
-    pub fn palette(&self) -> Palette {
-        self.0.borrow().palette
+    /// None while there is no scene to draw.
+    pub fn palette(self) -> Option<Palette> {
+        self.palette.get()
     }
 
     /// What is on show already is not drawn again.
-    pub fn show(&self, drawing: Drawing, camera: Camera) {
-        let wanted = Some((drawing, camera));
-        if self.0.borrow().wanted != wanted {
-            self.0.borrow_mut().wanted = wanted;
-            request_frame(&self.0);
+    pub fn show(self, drawing: Drawing) {
+        self.change(|state| {
+            if state.drawing != drawing {
+                (state.still_after_s, state.drawing, state.changed) =
+                    (drawing.still_after_s(), drawing, true);
+            }
+            state.changed
+        });
+    }
+
+    pub fn aim(self, camera: Camera) {
+        self.camera.set_value(Some(camera));
+        self.change(|state| state.camera.replace(camera) != Some(camera));
+    }
+
+    /// `change` says whether a frame is needed.
+    fn change(self, change: impl FnOnce(&mut State) -> bool) {
+        if let Some(shared) = &*self.shared.read_value() {
+            let needed = change(&mut shared.borrow_mut());
+            needed.then(|| request_frame(shared));
         }
     }
 }
@@ -104,6 +164,7 @@ async fn open(surface: Shared) {
                     uploaded: Drawing::default(),
                     _on_loss: on_loss,
                 });
+                surface.borrow_mut().changed = true;
                 return request_frame(&surface);
             }
             _ => {
@@ -145,11 +206,13 @@ enum Painted {
 impl State {
     fn paint(&mut self) -> Painted {
         self.frame_requested = false;
-        let (Some(Open { painter, uploaded, .. }), Some((drawing, camera))) = (&mut self.open, &self.wanted)
+        let (Some(Open { painter, uploaded, .. }), Some(camera), false) =
+            (&mut self.open, self.camera, self.hidden)
         else {
             return Painted::Still;
         };
-        if uploaded != drawing {
+        let drawing = &self.drawing;
+        if std::mem::take(&mut self.changed) {
             let mut changed = Layer::ALL
                 .into_iter()
                 .enumerate()
@@ -174,6 +237,6 @@ impl State {
         if self.renderer.get_untracked() != back_end {
             self.renderer.set(back_end);
         }
-        if now <= drawing.still_after_s() { Painted::Moving } else { Painted::Still }
+        if now <= self.still_after_s { Painted::Moving } else { Painted::Still }
     }
 }

@@ -41,11 +41,11 @@ pub fn card(room: Room, stage: Stage) -> AnyView {
             }
         },
     );
-    let width =
-        move || stage.plan.with(|plan| plan.as_ref().map(|plan| format!("{}px", plan.sheet_size().x)));
+    let area = NodeRef::<leptos::html::Section>::new();
+    area.on_load(move |area| stage.listen(room, &area));
     view! {
-        <section class="conclusion" aria-label="Conclusion" style=("--sheet", width)>
-            {room.selector(RowKey::Conclusion, "sheet", content)}
+        <section class="conclusion" aria-label="Conclusion" node_ref=area style=stage.sizes()>
+            <div class="layer" node_ref=stage.lens.layers[1]>{room.selector(RowKey::Conclusion, "sheet", content)}</div>
         </section>
     }
     .into_any()

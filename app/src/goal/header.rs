@@ -34,6 +34,7 @@ pub fn header(room: Room) -> AnyView {
             <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
             <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
             {phase}
+            {room.rows.peek(|rows| rows.goal.synthetic).then(|| view! { <span class="synthetic">"Synthetic load"</span> })}
             {tabs(room)}
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
             <div class="controls">{inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>

@@ -12,6 +12,9 @@ use crate::{
 /// How many versions are listed before "Show more".
 const RETURNED_SHOWN: usize = 5;
 
+/// The same for open tasks. Failures come first.
+const OWED_SHOWN: usize = 12;
+
 pub fn attention(room: Room) -> AnyView {
     let blocked = move || {
         room.goal(|goal| {
@@ -74,10 +77,20 @@ fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -
 }
 
 pub fn owed(room: Room) -> AnyView {
-    let ids = Memo::new(move |_| {
+    let expanded = RwSignal::new(false);
+    let all = Memo::new(move |_| {
         room.rows.read(Table::Tasks, |rows| {
-            rows.tasks.iter().filter(|task| task.state.is_owed()).map(|task| task.id).collect::<Vec<_>>()
+            let mut owed: Vec<_> = rows.tasks.iter().filter(|task| task.state.is_owed()).collect();
+            owed.sort_by_key(|task| !matches!(task.state, TaskState::Failed | TaskState::Lapsed));
+            owed.into_iter().map(|task| task.id).collect::<Vec<_>>()
         })
+    });
+    let ids = Memo::new(move |_| {
+        all.read()
+            .iter()
+            .copied()
+            .take(if expanded.get() { usize::MAX } else { OWED_SHOWN })
+            .collect::<Vec<_>>()
     });
     let row = move |id: TaskId| {
         let task = move || room.rows.read(RowKey::Task(id), |rows| rows.task(id).cloned());
@@ -93,6 +106,7 @@ pub fn owed(room: Room) -> AnyView {
             <div class="heading"><h2 id="owed-title" class="eyebrow">"Who owes what"</h2> {can_ask}</div>
             <ul class="owed"><For each=move || ids.get() key=|id| *id children=row /></ul>
             {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "No task is open."))}
+            {more(expanded, move || all.read().len().saturating_sub(OWED_SHOWN))}
         </section>
     }
     .into_any()
@@ -156,16 +170,7 @@ pub fn returned(room: Room) -> AnyView {
         });
         view! { <li>{room.selector(RowKey::Version(id), "row", content)}</li> }
     };
-    let more = when_changed(
-        move || all.with(Vec::len) > RETURNED_SHOWN,
-        move |more| {
-            more.then(|| view! {
-            <button type="button" class="quiet" aria-expanded=move || expanded.get().to_string() on:click=move |_| expanded.update(|open| *open ^= true)>
-                {move || if expanded.get() { "Show fewer" } else { "Show more" }}
-            </button>
-        })
-        },
-    );
+    let more = more(expanded, move || all.read().len().saturating_sub(RETURNED_SHOWN));
     let remark = move || {
         all.with(|all| match all.first() {
             None => paragraph("empty", "Nothing has been returned yet."),
@@ -188,4 +193,19 @@ pub fn returned(room: Room) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+fn more(expanded: RwSignal<bool>, hidden: impl Fn() -> usize + Copy + Send + Sync + 'static) -> AnyView {
+    let label =
+        Signal::derive(
+            move || if expanded.get() { "Show fewer".into() } else { format!("Show {} more", hidden()) },
+        );
+    when_changed(
+        move || hidden() > 0,
+        move |any| {
+            any.then(|| view! {
+                <button type="button" class="quiet" aria-expanded=move || expanded.get().to_string() on:click=move |_| expanded.update(|open| *open ^= true)>{label}</button>
+            })
+        },
+    )
 }

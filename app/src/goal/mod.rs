@@ -15,10 +15,11 @@ mod timeline;
 
 use atelier_api::{Heartbeat, Replica};
 use leptos::prelude::*;
+pub use lists::standing_tone;
 pub use room::{History, Room};
 pub use rows::Table;
 
-use crate::{Address, Tab, client::Link, lab, studio};
+use crate::{Address, Tab, client::Link, lab, look::Look, studio};
 
 #[component]
 pub fn GoalPage(
@@ -29,21 +30,25 @@ pub fn GoalPage(
     heartbeat: Heartbeat,
 ) -> impl IntoView {
     let room = Room::open(*snapshot, past.map(|past| *past), (tab, address), heartbeat);
-    let stage = studio::Stage::new();
+    let renderer = RwSignal::new(None);
+    Look::provide();
     let middle = match room.projector.get_value().filter(|_| tab == Tab::Lab) {
         Some(projector) => view! {
-            {lab::floor(room, projector, stage.renderer)}
+            {lab::floor(room, projector, renderer)}
             {lab::list(room, projector)}
             {inspector::panel(room, lab::panel(room, projector))}
         }
         .into_any(),
-        None => view! {
-            {conclusion::card(room, stage)}
-            {inspector::panel(room, inspector::overview(room))}
-            {studio::host(room, stage)}
-            <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+        None => {
+            let stage = studio::Stage::new(room, renderer);
+            view! {
+                {conclusion::card(room, stage)}
+                {inspector::panel(room, inspector::overview(room))}
+                {studio::host(room, stage, renderer)}
+                <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+            }
+            .into_any()
         }
-        .into_any(),
     };
     view! {
         <div
@@ -51,7 +56,7 @@ pub fn GoalPage(
             class:replaying=move || room.replaying()
             class:stale=move || matches!(room.link.get(), Link::Lost { .. })
             class:inspecting=move || room.selected().is_some()
-            data-renderer-state=move || stage.renderer.get()
+            data-renderer-state=move || renderer.get() data-scale=move || room.address.read().scale.label()
         >
             {header::header(room)}
             <main>

@@ -204,17 +204,42 @@ impl Room {
         self.address.set(address);
     }
 
-    /// A real link, so that it works with scripts off and in a new tab.
     pub fn selector(self, key: RowKey, class: &'static str, content: AnyView) -> AnyView {
-        let href = move || format!("{}", Address { selected: Some(key), ..self.address.get() });
         let current = move || (self.selected() == Some(key) || self.subject() == Some(key)).then_some("true");
-        let select = move |event: ev::MouseEvent| {
+        self.link_to(move |address| Address { selected: Some(key), ..address }, class, content)
+            .attr("aria-current", current)
+            .into_any()
+    }
+
+    /// A real link, so that it works with scripts off and in a new tab.
+    pub fn link_to(
+        self,
+        change: impl Fn(Address) -> Address + Send + Sync + 'static,
+        class: &'static str,
+        content: AnyView,
+    ) -> AnyView {
+        self.anchor(Arc::new(change), class, content)
+    }
+
+    fn anchor(
+        self,
+        change: Arc<dyn Fn(Address) -> Address + Send + Sync>,
+        class: &'static str,
+        content: AnyView,
+    ) -> AnyView {
+        let target = change.clone();
+        let href = move || {
+            Some(target(self.address.get()).to_string())
+                .filter(|query| !query.is_empty())
+                .unwrap_or("?".into())
+        };
+        let follow = move |event: ev::MouseEvent| {
             if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
                 event.prevent_default();
-                self.select(Some(key));
+                self.go(untrack(|| change(self.address.get())), History::Push);
             }
         };
-        view! { <a class=class href=href aria-current=current on:click=select>{content}</a> }.into_any()
+        view! { <a class=class href=href draggable="false" on:click=follow>{content}</a> }.into_any()
     }
 
     pub fn version_link(self, VersionLink { id, title }: VersionLink) -> AnyView {

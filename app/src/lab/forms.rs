@@ -62,7 +62,7 @@ pub fn rehearse(room: Room) {
             let plans = rows.versions.iter().rev().filter(|version| version.kind == ContentKind::Plan);
             (plans.map(|version| (version.id.0, version.title.clone())).collect(), rows.goal.lab.as_ref().map(|lab| lab.budget.batch))
         });
-        let fault = |fault: Fault| view! { <label><input type="checkbox" name="faults" value=fault.label() /> {fault.label()}</label> };
+        let fault = |fault: Fault| view! { <label class="choice"><input type="checkbox" name="faults" value=fault.label() /> <span>{fault.label()}</span></label> };
         let fields = view! {
             <p class="effect">"It runs on a copy of the floor, starts nothing and takes no readings."</p>
             <div class="pair">

@@ -1,6 +1,8 @@
 //! A selected device, rack or human task.
 
-use atelier_api::{Ability, Capability, DeviceId, HumanTaskId, RackId, RowKey, Verification, wording};
+use atelier_api::{
+    Ability, Activity, Capability, DeviceId, HumanTaskId, RackId, RowKey, Verification, WorkcellRow, wording,
+};
 use leptos::prelude::*;
 
 use super::{Projector, forms, list};
@@ -56,13 +58,19 @@ fn device(room: Room, projector: Projector, id: DeviceId) -> AnyView {
         .iter()
         .map(|ability| ability.capability)
         .find(|capability| Capability::DIRECT.contains(capability));
+    let repairs = move || {
+        let has_failed = |cell: &&WorkcellRow| cell.floor.devices[id.index()].activity == Activity::Failed;
+        room.rows.read(RowKey::Workcell, |rows| {
+            rows.workcell.iter().filter(has_failed).flat_map(|cell| cell.actions.clone()).collect()
+        })
+    };
     let controls = when_changed(
         move || room.is_open() && projector.film.with(Option::is_none),
         move |live| {
             live.then(|| view! {
                 <div class="buttons">
                     {direct.map(|capability| button("primary", "Request an action…", move || forms::operate(room, projector, id, capability)))}
-                    {room.actions(move || room.rows.read(RowKey::Workcell, |rows| rows.workcell.iter().flat_map(|cell| cell.actions.clone()).collect()))}
+                    {room.actions(repairs)}
                 </div>
             })
         },

@@ -1,17 +1,17 @@
 //! The map's host. It shows what the projector shows, and its labels are DOM.
 
 use atelier_api::{DeviceId, RowKey};
-use atelier_scene::{Angle, Drawing, Nudge, Rig, Vec2};
-use leptos::{ev::KeyboardEvent, html, prelude::*};
+use atelier_scene::{Angle, Camera, Drawing, Nudge, Range, Vec2};
+use leptos::{html, prelude::*};
 
 use super::{Projector, list, model, sources};
 use crate::{
     canvas::{self, Input, Renderer, Surface},
+    look::Look,
     widgets::when_changed,
 };
 
 const MOST_ZOOM: f32 = 5.0;
-const KEY_STEP_PX: f32 = 60.0;
 
 /// Below this width, a label is the name alone.
 const NARROW_PX: f32 = 620.0;
@@ -32,8 +32,9 @@ fn label_size(viewport: Vec2) -> Vec2 {
 
 pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView) -> AnyView {
     let frame = NodeRef::<html::Div>::new();
-    let (viewport, rig, angle) =
-        (RwSignal::new(None::<Vec2>), RwSignal::new(Rig::FITTED), RwSignal::new(Angle::ISOMETRIC));
+    let (look, area) = (expect_context::<Look>(), NodeRef::<html::Div>::new());
+    let (viewport, moved, angle) =
+        (RwSignal::new(None::<Vec2>), RwSignal::new(None::<Camera>), RwSignal::new(Angle::ISOMETRIC));
     let lab = Memo::new(move |_| {
         let followed =
             projector.tour_stop().map(|stop| stop.device.map(RowKey::Device).or(stop.rack.map(RowKey::Rack)));
@@ -47,29 +48,33 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
     let fitted = Memo::new(move |_| {
         viewport.get().map(|size| lab.read_untracked().fit(angle.get(), size, label_size(size)))
     });
-    let camera = Memo::new(move |_| fitted.get().map(|fitted| rig.get().aim(fitted)));
+    let camera = Memo::new(move |_| {
+        fitted.get().map(|fitted| {
+            moved
+                .get()
+                .filter(|moved| (moved.viewport, moved.angle) == (fitted.viewport, fitted.angle))
+                .unwrap_or(fitted)
+        })
+    });
+    let zoom =
+        move || camera.get().zip(fitted.get()).map_or(1.0, |(camera, fitted)| camera.scale / fitted.scale);
     // Under reduced motion robots go from one recorded instant to the next, and do not travel.
-    let still = RwSignal::new(false);
-    let time = move || if still.get() { projector.floor.get().clock.0 } else { projector.time.get().0 };
+    let time = move || if look.is_still() { projector.floor.get().clock.0 } else { projector.time.get().0 };
 
     let nudge = move |nudge: Nudge| {
         if projector.stop.get_untracked().is_some() {
             projector.hold();
         }
-        fitted
-            .get_untracked()
-            .into_iter()
-            .for_each(|fitted| rig.update(|rig| *rig = rig.nudged(fitted, nudge, MOST_ZOOM)));
+        moved.set(untrack(|| Some(Range::within(fitted.get()?, MOST_ZOOM).nudged(camera.get()?, nudge))));
     };
     let step = move |zoom: f32, shift_px: Vec2| {
         nudge(Nudge { about: viewport.get_untracked().unwrap_or_default() / 2.0, zoom, shift_px })
     };
     let under = move |at| untrack(|| lab.read().pick(&camera.get()?, time(), at).map(model::key));
     let pointing = RwSignal::new(false);
-    frame.on_load(move |frame| {
-        still.set(canvas::prefers_stillness());
-        canvas::measure(frame.clone().into(), move |_, size| viewport.set(size));
-        canvas::listen(&frame, move |input| match input {
+    area.on_load(move |area| {
+        canvas::measure(area.clone().into(), move |_, size| viewport.set(size));
+        canvas::listen(&area, frame, move |input| match input {
             Input::Nudge(by) => nudge(by),
             Input::Hover(at) => pointing.set(under(at).is_some()),
             Input::Click(_) if projector.stop.get_untracked().is_some() => projector.hold(),
@@ -77,30 +82,14 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
             Input::Click(_) => {}
         });
     });
-    Effect::new(move || {
-        let Some(surface) = frame.get().map(|frame| Surface::start(frame.into(), host.renderer)) else {
-            return;
-        };
-        let palette = surface.palette();
-        let standing = Memo::new(move |_| lab.read().draw(&palette));
-        Effect::new(move || {
-            let mut drawing: Drawing = standing.get();
-            lab.read().animate(&mut drawing, time(), &palette);
-            camera.get().into_iter().for_each(|camera| surface.show(drawing.clone(), camera));
-        });
+    let surface = Surface::new(frame, host.renderer, look);
+    let standing = Memo::new(move |_| surface.palette().map(|palette| (lab.read().draw(&palette), palette)));
+    Effect::new(move |_: Option<Option<()>>| {
+        let (mut drawing, palette): (Drawing, _) = standing.get()?;
+        lab.read().animate(&mut drawing, time(), &palette);
+        surface.show(drawing);
+        camera.get().map(|camera| surface.aim(camera))
     });
-    let keys = move |event: KeyboardEvent| {
-        match event.key().as_str() {
-            "+" | "=" => step(1.4, Vec2::ZERO),
-            "-" => step(1.0 / 1.4, Vec2::ZERO),
-            "ArrowLeft" => step(1.0, Vec2::X * KEY_STEP_PX),
-            "ArrowRight" => step(1.0, Vec2::NEG_X * KEY_STEP_PX),
-            "ArrowUp" => step(1.0, Vec2::Y * KEY_STEP_PX),
-            "ArrowDown" => step(1.0, Vec2::NEG_Y * KEY_STEP_PX),
-            _ => return,
-        }
-        event.prevent_default();
-    };
 
     let places = Memo::new(move |_| {
         camera.get().map(|camera| lab.read().labels(&camera, label_size(camera.viewport), time()))
@@ -131,22 +120,21 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
     let is_plan = move || angle.get() == Angle::PLAN;
     let turn = move |_| {
         angle.set(if untrack(is_plan) { Angle::ISOMETRIC } else { Angle::PLAN });
-        rig.set(Rig::FITTED);
+        moved.set(None);
     };
     view! {
         <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.x < NARROW_PX)>
             <div class="tools">
                 {controls}
-                <div class="segments camera" role="group" aria-label="Camera" on:keydown=keys>
+                <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |event| canvas::steer(&event, step)>
                     <button type="button" aria-pressed=move || is_plan().to_string() on:click=turn>"Plan view"</button>
-                    <button type="button" aria-label="Zoom out" title="Zoom out. The arrow keys pan." on:click=move |_| step(1.0 / 1.4, Vec2::ZERO)>"−"</button>
-                    <button type="button" aria-label="Zoom in" title="Zoom in. The arrow keys pan." on:click=move |_| step(1.4, Vec2::ZERO)>"+"</button>
+                    {canvas::zoom_buttons(step)}
                 </div>
             </div>
-            <div class="viewport" data-zoom=move || format!("{:.2}", rig.get().zoom)>
-                <div class="frame" class:pointing=pointing class:zoomed=move || rig.get() != Rig::FITTED node_ref=frame></div>
+            <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", zoom())>
+                <div class="frame" class:pointing=pointing class:zoomed=move || { zoom() > 1.001 } node_ref=frame></div>
                 <ul class="labels" aria-hidden="true">{labels.collect_view()} {zones}</ul>
-                <p class="empty">"The map needs WebGPU or WebGL2. The list and the schedule show the same facts."</p>
+                <p class="empty">"The map needs WebGPU or WebGL2, and is left out under the studio's List only. The list and the schedule show the same facts."</p>
             </div>
             {sources::tour_card(projector)}
             <div class="caption">{caption}</div>

@@ -45,6 +45,7 @@ pub fn tour_page(layout: Arc<Layout>, film: Film) -> AnyView {
     let Some(first) = film.frames.first().cloned() else { return ().into_any() };
     let (projector, title) = (Projector::new(layout, Signal::stored(Arc::new(first))), film.title.clone());
     projector.load(Some(film.into()));
+    crate::look::Look::provide();
     let host = map::Host {
         renderer: RwSignal::new(None),
         selected: Signal::stored(None),
@@ -52,7 +53,7 @@ pub fn tour_page(layout: Arc<Layout>, film: Film) -> AnyView {
         doubted: Signal::stored(vec![]),
     };
     let start = crate::widgets::button("primary", "Start the tour", move || projector.tour_from(0));
-    let caption = view! { <strong>"Replay"</strong> " · " {title.clone()} " · a simulated lab" };
+    let caption = view! { <span><strong>"Replay"</strong> " · " {title.clone()} " · a simulated lab"</span> };
     view! {
         <main class="lab embedded">
             <h1 class="unseen">{title}</h1>

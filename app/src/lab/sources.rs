@@ -151,12 +151,14 @@ pub fn tour_card(projector: Projector) -> AnyView {
     let card = when_changed(
         move || projector.stop.get().is_some(),
         move |touring| {
+            // Stepping by hand holds the tour at that stop.
             let step = move |by: isize| {
                 projector
                     .stop
                     .get_untracked()
                     .into_iter()
-                    .for_each(|stop| projector.tour_from(stop.saturating_add_signed(by)))
+                    .for_each(|stop| projector.tour_from(stop.saturating_add_signed(by)));
+                projector.hold();
             };
             let count = move || {
                 projector

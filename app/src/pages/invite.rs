@@ -40,6 +40,7 @@ fn fields(has_lab: bool) -> AnyView {
     let roles = view! { <select name="role">{["Contributor", "Planner", "Analyst", "Critic", "Verifier"].map(role)}</select> };
     view! {
         {field("Their name", "", view! { <input name="name" required /> })}
+        {field("Subteam", "Optional. A large team is drawn by its subteams.", view! { <input name="team" /> })}
         {flag("leads", "They lead the goal", "The lead asks for work, adopts it and completes the goal.")}
         {flag("seat", "They are a member already", "For another device, or after signing out. They stay the same member.")}
         <details>
@@ -60,6 +61,7 @@ fn invite(fields: &Fields) -> Result<Invite, Failed> {
     let may = Permission::ALL.into_iter().filter(|permission| ticked.contains(&permission.name()));
     Ok(Invite {
         name: fields.text("name"),
+        team: fields.given("team"),
         leads: fields.given("leads").is_some(),
         role: client::parse(&format!("\"{}\"", fields.text("role"))).unwrap_or_default(),
         may: (ticked.len() < Permission::ALL.len()).then(|| may.collect()),

@@ -1,90 +1,284 @@
-//! The canvas's host. Labels are DOM, so the team is all there without a GPU.
+//! The studio: one zoom through three scales, from the team to its work to the evidence.
 
+mod boards;
+mod cast;
+mod labels;
+mod lens;
 mod model;
+mod search;
 
-use atelier_api::{Activity, Mark, MemberId, RowKey};
+use atelier_api::{Mark, RowKey};
 use atelier_scene::{
-    Vec2,
-    studio::{Arrangement, FLIGHT_S, Packet, Plan, Side, Studio},
+    Camera, Moves, Nudge, Range, Vec2,
+    studio::{Arrangement, FLIGHT_S, Packet, Plan, Studio},
 };
-use leptos::{ev::MouseEvent, html, prelude::*};
+use boards::Spread;
+use cast::Cast;
+use lens::Lens;
+use leptos::{html, prelude::*};
 
 use crate::{
-    canvas::{self, Renderer, Surface},
-    goal::Room,
+    Address,
+    address::Scale,
+    canvas::{self, Input, Renderer, Surface},
+    goal::{History, Room, Table},
+    look::Look,
     widgets::{mark, when_changed},
 };
 
 #[derive(Clone, Copy)]
 pub struct Stage {
-    pub renderer: Renderer,
-    pub plan: RwSignal<Option<Plan>>,
+    pub lens: Lens,
+    pub frame: NodeRef<html::Div>,
+    pub scale: Memo<Scale>,
+    /// None until it has been measured.
+    viewport: RwSignal<Option<(Arrangement, Vec2)>>,
+    cast: Memo<Cast>,
+    plan: Memo<Plan>,
+    studio: Memo<Studio>,
+    spread: Memo<Spread>,
+    hovered: RwSignal<Option<usize>>,
+    /// Asks for the camera to be put where the selection can be seen.
+    refit: Trigger,
 }
 
 impl Stage {
-    pub fn new() -> Self {
-        Self { renderer: RwSignal::new(None), plan: RwSignal::new(None) }
+    pub fn new(room: Room, renderer: Renderer) -> Self {
+        let (look, frame) = (expect_context::<Look>(), NodeRef::new());
+        let viewport = RwSignal::new(None::<(Arrangement, Vec2)>);
+        let arrangement =
+            Memo::new(move |_| viewport.get().map_or(Arrangement::Ring, |(arrangement, _)| arrangement));
+        let scale = Memo::new(move |_| room.address.read().scale);
+        let selected_member =
+            move || if let Some(RowKey::Member(id)) = room.selected() { Some(id) } else { None };
+        let within = Memo::new(move |_| room.address.read().open.or(selected_member()));
+        let cast = Memo::new(move |_| {
+            room.rows.read(Table::Members, |rows| Cast::of(rows, arrangement.get(), within.get()))
+        });
+        let spread = Memo::new(move |_| {
+            if scale.get() == Scale::Team {
+                return Spread::default();
+            }
+            let (subject, narrow) = (room.subject(), arrangement.get() == Arrangement::Chain);
+            room.rows.read(Table::Tasks, |_| ());
+            room.rows.read(RowKey::Conclusion, |_| ());
+            room.rows.read(Table::Versions, |rows| match scale.get() {
+                Scale::Evidence => boards::evidence(rows, subject, narrow),
+                _ => boards::work(rows, subject, room.address.read().everything, narrow),
+            })
+        });
+        Self {
+            lens: Lens::new(Surface::new(frame, renderer, look), look),
+            frame,
+            scale,
+            viewport,
+            cast,
+            plan: Memo::new(move |_| {
+                Plan::new(arrangement.get(), cast.read().slots().max().map_or(0, |last| last + 1))
+            }),
+            studio: Memo::new(move |_| model::studio(room, &cast.read())),
+            spread,
+            hovered: RwSignal::new(None),
+            refit: Trigger::new(),
+        }
+    }
+
+    fn range(self) -> Option<Range> {
+        let (_, size) = self.viewport.get()?;
+        Some(match self.scale.get() {
+            Scale::Team => self.plan.read().range(self.cast.read().slots(), size),
+            _ => self.spread.read().board.range(size),
+        })
+    }
+
+    /// An open cluster fills the view.
+    fn fitted(self, room: Room) -> Option<Camera> {
+        let ((arrangement, size), cast, plan) = (self.viewport.get()?, self.cast.read(), self.plan.read());
+        if self.scale.get() != Scale::Team {
+            return Some(self.spread.with(|spread| spread.board.fit(spread.focus, size)));
+        }
+        let open: Vec<_> = cast.spots.iter().filter(|spot| spot.open).map(|spot| spot.slot).collect();
+        let camera = if open.is_empty() {
+            plan.fit(cast.slots(), true, size)
+        } else {
+            plan.fit(open.into_iter(), false, size)
+        };
+        let selected = if let Some(RowKey::Member(id)) = room.selected() { cast.slot_of(id) } else { None };
+        Some(match selected.filter(|_| arrangement == Arrangement::Ring && camera.scale < 0.66) {
+            Some(slot) => Camera { centre: plan.place(slot), scale: 0.8, ..camera },
+            None => camera,
+        })
+    }
+
+    pub fn nudge(self, room: Room, nudge: Nudge) {
+        let Some(range) = untrack(|| self.range()) else { return };
+        let address = room.address.get_untracked();
+        let next =
+            Scale::ALL.get((address.scale as usize).wrapping_add_signed(self.lens.nudge(nudge, range)));
+        if let Some(&scale) = next.filter(|scale| **scale != address.scale) {
+            self.lens.rest();
+            room.go(Address { scale, ..address }, History::Push);
+        }
+    }
+
+    fn hear(self, room: Room, input: Input) {
+        let under = |at| {
+            let camera = self.lens.camera().filter(|_| self.scale.get_untracked() == Scale::Team)?;
+            self.studio.read_untracked().pick(&self.plan.read_untracked(), &camera, at)
+        };
+        match input {
+            Input::Nudge(nudge) => self.nudge(room, nudge),
+            Input::Hover(at) => {
+                if under(at) != self.hovered.get_untracked() {
+                    self.hovered.set(under(at));
+                }
+            }
+            Input::Click(at) => {
+                let (slot, address) = (under(at), room.address.get_untracked());
+                let next = match self.cast.read_untracked().spots.iter().find(|spot| Some(spot.slot) == slot)
+                {
+                    Some(spot) if spot.cluster.is_some() => {
+                        address.opening((!spot.open).then_some(spot.members[0]))
+                    }
+                    spot => Address { selected: spot.map(|spot| RowKey::Member(spot.members[0])), ..address },
+                };
+                if next != address {
+                    room.go(next, History::Push);
+                }
+            }
+        }
+    }
+
+    /// Gestures over something that lies on the scene count as the scene's.
+    pub fn listen(self, room: Room, area: &web_sys::HtmlElement) {
+        canvas::listen(area, self.frame, move |input| self.hear(room, input));
+    }
+
+    /// The camera is refitted for what the user changes, and never for an event.
+    fn aim(self, room: Room) {
+        let open = Memo::new(move |_| {
+            self.cast.read().spots.iter().find(|spot| spot.open).and_then(|spot| spot.cluster.clone())
+        });
+        let everything = Memo::new(move |_| room.address.read().everything);
+        Effect::new(move |last: Option<Option<(Scale, Vec2)>>| {
+            self.refit.track();
+            let (scale, _, _) = (self.scale.get(), open.get(), everything.get());
+            let ((_, size), to) = (self.viewport.get()?, untrack(|| self.fitted(room))?);
+            match (last.flatten(), self.lens.camera()) {
+                (Some((was, _)), _) if was != scale => {
+                    self.lens
+                        .glide(Camera { scale: to.scale * if was < scale { 0.7 } else { 1.4 }, ..to }, to);
+                }
+                (Some((_, was)), Some(from)) if was == size => self.lens.glide(from, to),
+                _ => self.lens.jump(to),
+            }
+            Some((scale, size))
+        });
+    }
+
+    fn paint(self, room: Room) {
+        let (look, mut packets, mut moves) =
+            (expect_context::<Look>(), Vec::<Packet>::new(), Moves::default());
+        Effect::new(move |_: Option<Option<()>>| {
+            room.cues.track();
+            let (cues, now) =
+                (std::mem::take(&mut *room.cues.write_untracked()), (canvas::now_ms() / 1_000.0) as f32);
+            let palette = self.lens.surface.palette()?;
+            let moving = !cues.is_empty() && !look.is_still();
+            packets.retain(|packet| now < packet.start_s + FLIGHT_S && !look.is_still());
+            let moves = moves.begin(moving.then_some(now));
+            let drawing = match self.scale.get() {
+                Scale::Team => {
+                    let packet = |moment| {
+                        Some(Packet {
+                            route: model::route(moment, &self.cast.read())?,
+                            sign: model::sign(moment.mark),
+                            start_s: now,
+                        })
+                    };
+                    packets.extend(cues.iter().filter(|_| moving).filter_map(packet));
+                    self.studio.read().draw(&self.plan.read(), &packets, self.hovered.get(), &palette, moves)
+                }
+                _ => self.spread.read().board.draw(&palette, moves),
+            };
+            self.lens.surface.show(drawing);
+            Some(())
+        });
+    }
+
+    /// The custom properties that size what lies on the scene.
+    pub fn sizes(self) -> impl Fn() -> Option<String> + Copy {
+        let scale = Memo::new(move |_| self.lens.settled.get().map(|camera| camera.scale));
+        move || {
+            scale.get().map(|scale| {
+                let Vec2 { x, y } = Plan::label_size(scale);
+                format!(
+                    "--zoom:{scale}px;--sheet:{}px;--label-width:{x}px;--label-height:{y}px",
+                    Plan::sheet_width_px(scale)
+                )
+            })
+        }
     }
 }
 
-pub fn host(room: Room, stage: Stage) -> AnyView {
-    let (host, frame) = (NodeRef::<html::Section>::new(), NodeRef::<html::Div>::new());
-    let seats = Memo::new(move |_| model::seats(room));
-    let studio = Memo::new(move |_| model::studio(room, &seats.get()));
-    let viewport = RwSignal::new(None::<(Arrangement, Vec2)>);
-    // The styles choose the arrangement, so that the page and the scene change at the same width.
-    host.on_load(move |host| {
-        canvas::measure(host, move |host, size| {
+pub fn host(room: Room, stage: Stage, renderer: Renderer) -> AnyView {
+    let viewport = NodeRef::<html::Div>::new();
+    viewport.on_load(move |viewport| {
+        stage.listen(room, &viewport);
+        // The styles choose the arrangement, so that the page and the scene change at the same width.
+        canvas::measure(viewport.into(), move |host, size| {
             let chain = canvas::token(host, "--arrangement") == "chain";
-            viewport.set(size.map(|size| (if chain { Arrangement::Chain } else { Arrangement::Ring }, size)));
+            stage
+                .viewport
+                .set(size.map(|size| (if chain { Arrangement::Chain } else { Arrangement::Ring }, size)));
         });
     });
-    Effect::new(move || {
-        let slots = seats.with(|seats| seats.iter().map(|(_, slot)| *slot).collect());
-        stage.plan.set(viewport.get().map(|(arrangement, size)| Plan::new(arrangement, slots, size)));
-    });
-    Effect::new(move || {
-        if let Some(frame) = frame.get() {
-            paint(Surface::start(frame.into(), stage.renderer), room, stage, studio);
-        }
-    });
-
-    let under = move |event: &MouseEvent| {
-        let at = Vec2::new(event.offset_x() as f32, event.offset_y() as f32);
-        let slot = stage
-            .plan
-            .with_untracked(|plan| studio.with_untracked(|studio| studio.pick(plan.as_ref()?, at)))?;
-        seats
-            .with_untracked(|seats| seats.iter().find(|(_, other)| *other == slot).map(|(member, _)| *member))
-    };
-    let pointing = RwSignal::new(false);
-    let pick = move |event: MouseEvent| {
-        let picked = under(&event).map(RowKey::Member);
-        if picked != untrack(|| room.selected()) {
-            room.select(picked);
-        }
-    };
+    stage.aim(room);
+    stage.paint(room);
+    let words = when_changed(
+        move || stage.scale.get(),
+        move |scale| {
+            if scale == Scale::Team { labels::stations(room, stage) } else { labels::cards(room, stage) }
+        },
+    );
+    let rows = move || stage.cast.read().spots.len().to_string();
     view! {
-        <section
-            class="studio"
-            aria-label="Team"
-            node_ref=host
-            data-renderer=move || stage.renderer.get()
-            style=("--stations", move || seats.with(|seats| seats.len().to_string()))
-        >
-            <div class="frame" class:pointing=pointing node_ref=frame on:click=pick on:mousemove=move |event| pointing.set(under(&event).is_some())></div>
-            <h2 class="eyebrow">"Team"</h2>
-            <ul class="stations">
-                <For each=move || seats.get() key=|seat| *seat children=move |(member, slot)| label(room, stage, member, slot) />
-            </ul>
-            {key(room)}
+        <section class="studio" aria-label=move || stage.scale.get().label() data-renderer=move || renderer.get() style=("--stations", rows)>
+            {toolbar(room, stage)}
+            <div class="viewport" node_ref=viewport style=stage.sizes()>
+                <div class="frame" class:pointing=move || stage.hovered.get().is_some() node_ref=stage.frame></div>
+                <div class="layer" node_ref=stage.lens.layers[0]>{words}</div>
+            </div>
+            {footer(room, stage)}
         </section>
     }
     .into_any()
 }
 
-/// What the signs mean, and what the members are.
-fn key(room: Room) -> impl IntoView {
+fn toolbar(room: Room, stage: Stage) -> AnyView {
+    let choice = move |scale: Scale| {
+        let link = room.link_to(move |address| Address { scale, ..address }, "", scale.label().into_any());
+        link.attr("aria-current", move || (stage.scale.get() == scale).then_some("true"))
+    };
+    let step = move |zoom, shift_px| {
+        let about = stage.lens.camera().map_or(Vec2::ZERO, |camera| camera.viewport / 2.0);
+        stage.nudge(room, Nudge { about, zoom, shift_px });
+    };
+    view! {
+        <div class="tools" on:keydown=move |event| canvas::steer(&event, step)>
+            <nav class="segments" aria-label="Scale">{Scale::ALL.map(choice)}</nav>
+            <div class="buttons scripted">
+                {search::opener(room, stage)}
+                <div class="segments zoom">{canvas::zoom_buttons(step)}</div>
+                {expect_context::<Look>().menu()}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+/// What the signs mean, what is on show and what is not.
+fn footer(room: Room, stage: Stage) -> AnyView {
     let signs = [
         (Mark::Request, "Request"),
         (Mark::Artifact, "Returned"),
@@ -93,60 +287,23 @@ fn key(room: Room) -> impl IntoView {
         (Mark::Adoption, "Adopted"),
     ];
     let built_in = room.rows.peek(|rows| rows.goal.lab.is_some());
-    view! {
-        <ul class="key" aria-hidden="true">{signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}</ul>
-        {built_in.then(|| view! { <p class="key">"Built-in algorithms" <br /> "and a simulated lab"</p> })}
-    }
-}
-
-fn paint(surface: Surface, room: Room, stage: Stage, studio: Memo<Studio>) {
-    let mut packets: Vec<Packet> = vec![];
-    Effect::new(move || {
-        room.cues.track();
-        let (cues, now) =
-            (std::mem::take(&mut *room.cues.write_untracked()), (canvas::now_ms() / 1_000.0) as f32);
-        packets.retain(|packet| now < packet.start_s + FLIGHT_S);
-        if !cues.is_empty() && !canvas::prefers_stillness() {
-            let seats = untrack(|| model::seats(room));
-            let packet = |moment| {
-                Some(Packet {
-                    route: model::route(moment, &seats)?,
-                    sign: model::sign(moment.mark),
-                    start_s: now,
-                })
-            };
-            packets.extend(cues.iter().filter_map(packet));
-        }
-        if let Some(plan) = stage.plan.get() {
-            surface.show(studio.with(|studio| studio.draw(&plan, &packets, &surface.palette())), plan.camera);
-        }
+    let remark = Memo::new(move |_| match (stage.scale.get(), stage.cast.read().left_out) {
+        (Scale::Team, 0) => if built_in { "Built-in algorithms and a simulated lab" } else { "" }.into(),
+        (Scale::Team, more) => format!("Left out: {more} more of this subteam. Search finds them."),
+        _ => stage.spread.read().remark.clone(),
     });
-}
-
-fn label(room: Room, stage: Stage, id: MemberId, slot: usize) -> impl IntoView {
-    let member = move || {
-        room.rows.read(RowKey::Member(id), |rows| {
-            rows.member(id).map(|m| (m.name.clone(), m.kind(), m.activity, m.status.clone()))
-        })
-    };
-    let content = when_changed(member, |member| {
-        member.map(|(name, kind, activity, status)| {
-            let tone = match activity {
-                Activity::Working => "active",
-                Activity::Failed => "problem",
-                Activity::Idle | Activity::Waiting => "",
-            };
-            view! { <span><strong>{name}</strong> <em>{kind}</em></span> <small data-tone=tone>{status}</small> }
-        })
-    });
-    let anchor = Memo::new(move |_| stage.plan.with(|plan| plan.as_ref().map(|plan| plan.label(slot))));
-    let side = move || {
-        anchor.get().map(|anchor| match anchor.side {
-            Side::Above => "above",
-            Side::Below => "below",
-            Side::Right => "right",
-        })
-    };
-    let px = move |axis: usize| move || anchor.get().map(|anchor| format!("{:.0}px", anchor.at[axis]));
-    view! { <li data-side=side style=("--x", px(0)) style=("--y", px(1))>{room.selector(RowKey::Member(id), "station", content)}</li> }
+    let key = when_changed(
+        move || (stage.scale.get(), room.address.read().everything),
+        move |(scale, everything)| {
+            match scale {
+            Scale::Work => {
+                let label = if everything { "Show current work" } else { "Show everything" };
+                let switch = room.link_to(move |address| Address { everything: !everything, ..address }, "link", label.into_any());
+                view! { {switch} <span class="key">"An arrow is a prerequisite; dashes are only an exchange."</span> }.into_any()
+            }
+            _ => view! { <ul class="key" aria-hidden="true">{signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}</ul> }.into_any(),
+        }
+        },
+    );
+    view! { <div class="footer">{key} <p>{remark}</p></div> }.into_any()
 }

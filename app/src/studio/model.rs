@@ -7,64 +7,52 @@ use atelier_api::{
 };
 use atelier_scene::{
     Light, Sign,
-    studio::{Edge, End, Figure, Route, Stack, Station, Studio},
+    studio::{Body, Edge, End, Figure, Route, Slips, Stack, Station, Studio},
 };
 use leptos::prelude::Get;
 
+use super::{
+    boards::sign_of,
+    cast::{Cast, Spot},
+};
 use crate::{
     client::Link,
     goal::{Room, Table},
 };
 
-/// People alone spread out from the top, and not round one side first.
-const SLOTS_FOR_PEOPLE: [usize; 6] = [0, 1, 5, 2, 4, 3];
-
-/// Each member on show, with its slot, in the order of the slots.
-pub fn seats(room: Room) -> Vec<(MemberId, usize)> {
-    room.rows.read(Table::Tasks, |_| ());
-    room.rows.read(Table::Members, |rows| {
-        let (people, built_in): (Vec<_>, Vec<_>) =
-            rows.members.iter().partition(|member| member.nature != Nature::BuiltIn);
-        // An owner who only watches a campaign has a slot, but no station in it.
-        let takes_part = |id: MemberId| {
-            let works = rows.tasks.iter().any(|task| task.assignee == Some(id) || task.requester == id);
-            built_in.is_empty()
-                || id != people[0].id
-                || id == rows.goal.lead
-                || works
-                || rows.moments.iter().any(|m| m.from == id && m.to != Destination::Nowhere)
-        };
-        let slot = |order: usize| {
-            SLOTS_FOR_PEOPLE.get(order).copied().filter(|_| built_in.is_empty()).unwrap_or(order)
-        };
-        let all = built_in.iter().chain(&people).enumerate().map(|(order, member)| (member.id, slot(order)));
-        let mut seats: Vec<_> = all.filter(|(id, _)| takes_part(*id)).collect();
-        seats.sort_by_key(|(_, slot)| *slot);
-        seats
-    })
-}
-
-pub fn studio(room: Room, seats: &[(MemberId, usize)]) -> Studio {
+pub fn studio(room: Room, cast: &Cast) -> Studio {
     let (selected, subject) = (room.selected(), room.subject());
     // With no stream we do not know who is working, so nobody is lit.
     let known = !matches!(room.link.get(), Link::Lost { .. });
+    let slips: BTreeMap<MemberId, Slips> = room.rows.read(Table::Versions, |rows| {
+        let in_play = rows.versions.iter().filter_map(|version| {
+            let sign = sign_of(version.standing).filter(|sign| *sign != Sign::Square)?;
+            Some((version.author, Slips { key: version.task?.0, versions: version.number, sign }))
+        });
+        in_play.collect()
+    });
     let stations = room.rows.read(Table::Members, |rows| {
-        let station = |&(id, slot): &(MemberId, usize)| {
-            let member = rows.member(id)?;
-            let light = match member.activity {
-                Activity::Working if known => Light::On,
-                Activity::Working | Activity::Waiting => Light::Standby,
-                Activity::Idle => Light::Off,
-                Activity::Failed => Light::Fault,
-            };
+        let light = |id: &MemberId| match rows.member(*id).map(|member| member.activity) {
+            Some(Activity::Working) if known => Light::On,
+            Some(Activity::Working | Activity::Waiting) => Light::Standby,
+            Some(Activity::Failed) => Light::Fault,
+            _ => Light::Off,
+        };
+        let station = |Spot { slot, members, cluster, open }: &Spot| {
+            let (member, alone) = (rows.member(members[0])?, cluster.is_none());
             Some(Station {
-                slot,
-                figure: figure(member.nature, member.role),
-                light,
-                selected: subject == Some(RowKey::Member(id)),
+                slot: *slot,
+                body: if alone {
+                    Body::One(figure(member.nature, member.role), light(&member.id))
+                } else {
+                    Body::Cluster(members.iter().map(light).collect())
+                },
+                selected: alone && subject == Some(RowKey::Member(member.id)),
+                raised: *open,
+                slips: slips.get(&member.id).copied().filter(|_| alone),
             })
         };
-        seats.iter().filter_map(station).collect()
+        cast.spots.iter().filter_map(station).collect()
     });
     let stack = room.rows.read(RowKey::Conclusion, |rows| Stack {
         sheets: rows.conclusion.as_ref().map_or(0, |conclusion| conclusion.number),
@@ -77,18 +65,18 @@ pub fn studio(room: Room, seats: &[(MemberId, usize)]) -> Studio {
     });
     let edges = room.rows.read(Table::Moments, |rows| {
         let mut edges: BTreeMap<Route, Option<Sign>> =
-            rows.moments.iter().filter_map(|moment| Some((route(moment, seats)?, None))).collect();
+            rows.moments.iter().filter_map(|moment| Some((route(moment, cast)?, None))).collect();
         edges.extend(
             bright(rows, selected)
                 .into_iter()
-                .filter_map(|moment| Some((route(moment, seats)?, Some(sign(moment.mark))))),
+                .filter_map(|moment| Some((route(moment, cast)?, Some(sign(moment.mark))))),
         );
         edges.into_iter().map(|(route, sign)| Edge { route, sign }).collect()
     });
     Studio { stations, stack, edges }
 }
 
-/// The selected exchange, or else the current one with any open objection.
+/// The selected exchange, or else the current one with the newest open objections.
 fn bright(rows: &Replica, selected: Option<RowKey>) -> Vec<&Moment> {
     let delivered = || rows.moments.iter().filter(|moment| moment.to != Destination::Nowhere);
     let story = || rows.conclusion.iter().flat_map(|conclusion| &conclusion.story).collect();
@@ -118,19 +106,20 @@ fn bright(rows: &Replica, selected: Option<RowKey>) -> Vec<&Moment> {
                 moment.mark == Mark::Objection
                     && open.iter().any(|objection| moment.subject == RowKey::Version(objection.against.id))
             };
-            delivered().filter(is_open).chain(delivered().next_back()).collect()
+            // Many bright edges would say nothing, and the rest are on the Work scale.
+            delivered().filter(is_open).rev().take(2).chain(delivered().next_back()).collect()
         }
     }
 }
 
-pub fn route(moment: &Moment, seats: &[(MemberId, usize)]) -> Option<Route> {
-    let slot = |id| seats.iter().find(|(member, _)| *member == id).map(|(_, slot)| *slot);
+pub fn route(moment: &Moment, cast: &Cast) -> Option<Route> {
     let to = match moment.to {
         Destination::Nowhere => return None,
-        Destination::Member(id) => End::Slot(slot(id)?),
+        Destination::Member(id) => End::Slot(cast.slot_of(id)?),
         Destination::Conclusion => End::Stack,
     };
-    Some(Route { from: slot(moment.from)?, to })
+    // What stays within a cluster has no edge to cross.
+    Some(Route { from: cast.slot_of(moment.from)?, to }).filter(|route| route.to != End::Slot(route.from))
 }
 
 pub fn sign(mark: Mark) -> Sign {

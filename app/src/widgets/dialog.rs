@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use atelier_api::{
     Action, Command, GoalId, Presence,
-    command::{Decide, SetPresence},
+    command::{Consent, Decide, SetPresence},
 };
 use leptos::{html, prelude::*, task::spawn_local};
 
@@ -128,7 +128,7 @@ fn asks_first(action: &Action) -> bool {
                 | Command::Cancel(_)
                 | Command::Revoke(_)
                 | Command::Leave(_)
-                | Command::Decide(Decide { allow: false, .. })
+                | Command::Decide(Decide { answer: Consent::Decline, .. })
                 | Command::SetPresence(SetPresence { presence: Presence::Kicked | Presence::Blocked, .. })
         )
 }

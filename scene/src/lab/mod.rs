@@ -8,7 +8,6 @@ mod view;
 use glam::{Vec2, Vec3, vec2};
 pub use machines::Machine;
 use machines::{BENCH_HEIGHT, ROBOT_HEIGHT};
-pub use view::Label;
 
 use crate::{
     Camera, Colour, Drawing, Light, Palette,

@@ -7,23 +7,10 @@ use super::{
     machines::{BENCH_HEIGHT, MACHINE_HEIGHT, ROBOT_HEIGHT},
     world,
 };
-use crate::{Angle, Camera};
+use crate::{Angle, Camera, Label, labels};
 
 const GAP_PX: f32 = 4.0;
 const MARGIN_PX: f32 = 10.0;
-
-/// A label's box, in CSS pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Label {
-    pub middle: Vec2,
-    pub size: Vec2,
-}
-
-impl Label {
-    fn meets(&self, other: &Self) -> bool {
-        (self.middle - other.middle).abs().cmplt((self.size + other.size) / 2.0).all()
-    }
-}
 
 impl Lab {
     /// With room for labels of this size.
@@ -49,19 +36,13 @@ impl Lab {
 
     /// For each bench. None where it would lie on another label or on a rover.
     pub fn labels(&self, camera: &Camera, size: Vec2, time: u64) -> Vec<Option<Label>> {
-        let rover_px = camera.scale * super::UNITS_PER_METRE * 0.7;
+        let rover_px = camera.scale * super::UNITS_PER_METRE * 0.48;
         let rovers = self
             .rovers
             .iter()
             .map(|rover| camera.screen_from_world(world(rover.pose(time).0, ROBOT_HEIGHT / 2.0)));
-        let mut taken: Vec<_> = rovers.map(|middle| Label { middle, size: Vec2::splat(rover_px) }).collect();
-        let place = |bench: &Bench| {
-            let label =
-                Some(bench.label(camera, size)).filter(|label| taken.iter().all(|other| !label.meets(other)));
-            taken.extend(label);
-            label
-        };
-        self.benches.iter().map(place).collect()
+        let taken = rovers.map(|middle| Label { middle, size: Vec2::splat(rover_px) }).collect();
+        labels::apart(self.benches.iter().map(|bench| Some(bench.label(camera, size))), taken)
     }
 
     pub fn zone_middles(&self, camera: &Camera) -> Vec<Vec2> {
@@ -83,7 +64,7 @@ impl Bench {
                 size.min(vec2(self.patch.size.x * 1.3 * super::UNITS_PER_METRE * camera.scale, size.y)),
             ),
             true => (away, size),
-            false => (vec2(away.x * 0.55, -1.0), size),
+            false => (vec2(away.x * 0.8, -1.0), size),
         };
         Label { middle: back + outwards * (size / 2.0 + GAP_PX), size }
     }

@@ -2,6 +2,7 @@
 //!
 //! It is given changed buffers, a camera matrix and the time, and knows nothing else.
 
+mod batches;
 mod passes;
 mod tessellate;
 
@@ -10,8 +11,9 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
-use passes::{Batch, DEPTH_FORMAT, Pipelines};
+use batches::Batches;
+use bytemuck::{Pod, Zeroable};
+use passes::{DEPTH_FORMAT, Pipelines};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlCanvasElement;
 
@@ -25,11 +27,8 @@ pub struct Painter {
     config: wgpu::SurfaceConfiguration,
     depth: Option<wgpu::TextureView>,
     pipelines: Pipelines,
-    /// Of what stands, and of what moves.
-    faces: [Batch; 2],
-    outlines: [Batch; 2],
-    lines: Batch,
-    glyphs: Batch,
+    batches: Batches,
+    largest_side: f32,
     lost: Arc<AtomicBool>,
 }
 
@@ -64,36 +63,16 @@ pub async fn open(canvas: HtmlCanvasElement) -> Result<Painter, JsError> {
     // The tokens are sRGB already, and only one back end would convert them by default.
     config.format = config.format.remove_srgb_suffix();
     let pipelines = Pipelines::new(&device, config.format, size_of::<View>());
-    let (faces, outlines, lines, glyphs) = Default::default();
-    Ok(Painter {
-        surface,
-        device,
-        queue,
-        config,
-        depth: None,
-        pipelines,
-        faces,
-        outlines,
-        lines,
-        glyphs,
-        lost,
-    })
+    let (batches, largest_side) =
+        (Batches::new((&device, &queue)), device.limits().max_texture_dimension_2d as f32);
+    Ok(Painter { surface, device, queue, config, depth: None, pipelines, batches, largest_side, lost })
 }
 
 #[wasm_bindgen]
 impl Painter {
     /// Replaces one layer, given by its place in `Layer::ALL`.
     pub fn upload(&mut self, layer: usize, bytes: &[u8]) {
-        let gpu = (&self.device, &self.queue);
-        match Layer::ALL[layer] {
-            layer @ (Layer::Solids | Layer::Movers) => {
-                let (faces, outlines) = tessellate::solids(&pod_collect_to_vec(bytes));
-                self.faces[layer as usize].fill(gpu, cast_slice(&faces));
-                self.outlines[layer as usize].fill(gpu, cast_slice(&outlines));
-            }
-            Layer::Lines => self.lines.fill(gpu, bytes),
-            Layer::Glyphs => self.glyphs.fill(gpu, bytes),
-        }
+        self.batches.replace((&self.device, &self.queue), Layer::ALL[layer], bytes);
     }
 
     /// Takes the size in CSS pixels. False means that the context is lost, and needs a new painter.
@@ -105,7 +84,7 @@ impl Painter {
         pixel_ratio: f32,
         time_s: f32,
     ) -> bool {
-        let largest = self.device.limits().max_texture_dimension_2d as f32;
+        let largest = self.largest_side;
         let pixel_ratio = pixel_ratio.min(largest / size[0].max(size[1]));
         let size_px = [size[0], size[1]].map(|side| (side * pixel_ratio).round().clamp(1.0, largest));
         let depth = self.resize(size_px.map(|side| side as u32));
@@ -128,12 +107,7 @@ impl Painter {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let target = frame.texture.create_view(&Default::default());
         let mut pass = passes::begin(&mut encoder, &target, &depth, background);
-        self.pipelines.draw(
-            &mut pass,
-            &self.faces,
-            [&self.lines, &self.outlines[0], &self.outlines[1]],
-            &self.glyphs,
-        );
+        self.pipelines.draw(&mut pass, &self.batches);
         drop(pass);
         self.queue.submit([encoder.finish()]);
         self.queue.present(frame);

@@ -1,9 +1,12 @@
-//! The three pipelines. A frame is at most six draw calls, however many things are in it.
+//! The pipelines. A frame takes two draw calls for each model in it and up to six more, however many things it holds.
 
 use wgpu::{CompareFunction, VertexStepMode, vertex_attr_array};
 
-use super::tessellate::Vertex;
-use crate::drawing::{Glyph, Line};
+use super::{
+    batches::{Batch, Batches, Mesh, buffer},
+    tessellate::Vertex,
+};
+use crate::drawing::{Glyph, Instance, Line};
 
 pub(super) const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth24Plus;
 
@@ -13,36 +16,8 @@ pub(super) struct Pipelines {
     faces: wgpu::RenderPipeline,
     lines: wgpu::RenderPipeline,
     glyphs: wgpu::RenderPipeline,
-}
-
-/// A vertex buffer that only ever grows.
-#[derive(Default)]
-pub(super) struct Batch {
-    buffer: Option<wgpu::Buffer>,
-    bytes: usize,
-}
-
-impl Batch {
-    pub fn fill(&mut self, (device, queue): (&wgpu::Device, &wgpu::Queue), bytes: &[u8]) {
-        self.bytes = bytes.len();
-        self.buffer.take_if(|buffer| buffer.size() < bytes.len() as u64);
-        let size = bytes.len().next_power_of_two().max(1_024);
-        queue.write_buffer(
-            self.buffer.get_or_insert_with(|| buffer(device, size, wgpu::BufferUsages::VERTEX)),
-            0,
-            bytes,
-        );
-    }
-}
-
-fn buffer(device: &wgpu::Device, size: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-    let usage = usage | wgpu::BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: size as u64,
-        usage,
-        mapped_at_creation: false,
-    })
+    model_faces: wgpu::RenderPipeline,
+    model_lines: wgpu::RenderPipeline,
 }
 
 impl Pipelines {
@@ -70,97 +45,117 @@ impl Pipelines {
             immediate_size: 0,
         });
 
-        // Faces are opaque triangles. Lines and glyphs are instanced quads with soft edges.
-        let pipeline =
-            |name: &str, stride: usize, attributes: &[wgpu::VertexAttribute], step_mode, depth_compare| {
-                let opaque = step_mode == VertexStepMode::Vertex;
-                device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                    label: Some(name),
-                    layout: Some(&layout),
-                    vertex: wgpu::VertexState {
-                        module,
-                        entry_point: Some(&format!("{name}_vertex")),
-                        compilation_options: Default::default(),
-                        buffers: &[Some(wgpu::VertexBufferLayout {
-                            array_stride: stride as u64,
-                            step_mode,
-                            attributes,
-                        })],
+        // Faces are opaque triangles. Lines and glyphs are quads with soft edges.
+        let pipeline = |vertex: &str, buffers: &[Option<wgpu::VertexBufferLayout>]| {
+            let fragment = vertex.trim_start_matches("model_");
+            let opaque = fragment == "face";
+            let is_a_strip =
+                buffers.iter().flatten().all(|buffer| buffer.step_mode == VertexStepMode::Instance);
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: Some(vertex),
+                layout: Some(&layout),
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: Some(&format!("{vertex}_vertex")),
+                    compilation_options: Default::default(),
+                    buffers,
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: Some(&format!("{fragment}_fragment")),
+                    compilation_options: Default::default(),
+                    targets: &[Some(wgpu::ColorTargetState {
+                        blend: (!opaque).then_some(wgpu::BlendState::ALPHA_BLENDING),
+                        ..format.into()
+                    })],
+                }),
+                primitive: wgpu::PrimitiveState {
+                    topology: if is_a_strip {
+                        wgpu::PrimitiveTopology::TriangleStrip
+                    } else {
+                        wgpu::PrimitiveTopology::TriangleList
                     },
-                    fragment: Some(wgpu::FragmentState {
-                        module,
-                        entry_point: Some(&format!("{name}_fragment")),
-                        compilation_options: Default::default(),
-                        targets: &[Some(wgpu::ColorTargetState {
-                            blend: (!opaque).then_some(wgpu::BlendState::ALPHA_BLENDING),
-                            ..format.into()
-                        })],
+                    ..Default::default()
+                },
+                depth_stencil: Some(wgpu::DepthStencilState {
+                    format: DEPTH_FORMAT,
+                    depth_write_enabled: Some(opaque),
+                    depth_compare: Some(if fragment == "glyph" {
+                        CompareFunction::Always
+                    } else {
+                        CompareFunction::LessEqual
                     }),
-                    primitive: wgpu::PrimitiveState {
-                        topology: if opaque {
-                            wgpu::PrimitiveTopology::TriangleList
-                        } else {
-                            wgpu::PrimitiveTopology::TriangleStrip
-                        },
-                        ..Default::default()
-                    },
-                    depth_stencil: Some(wgpu::DepthStencilState {
-                        format: DEPTH_FORMAT,
-                        depth_write_enabled: Some(opaque),
-                        depth_compare: Some(depth_compare),
-                        stencil: Default::default(),
-                        bias: Default::default(),
-                    }),
-                    multisample: Default::default(),
-                    multiview_mask: None,
-                    cache: None,
-                })
-            };
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                }),
+                multisample: Default::default(),
+                multiview_mask: None,
+                cache: None,
+            })
+        };
         let face = vertex_attr_array![0 => Float32x3, 1 => Unorm8x4];
         let line = vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4];
         let glyph =
             vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Uint32, 4 => Unorm8x4];
+        let instance = vertex_attr_array![4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Uint32x4];
+        let (vertices, copies) = (VertexStepMode::Vertex, VertexStepMode::Instance);
         Self {
-            faces: pipeline(
-                "face",
-                size_of::<Vertex>(),
-                &face,
-                VertexStepMode::Vertex,
-                CompareFunction::LessEqual,
+            faces: pipeline("face", &[of::<Vertex>(vertices, &face)]),
+            lines: pipeline("line", &[of::<Line>(copies, &line)]),
+            glyphs: pipeline("glyph", &[of::<Glyph>(copies, &glyph)]),
+            model_faces: pipeline(
+                "model_face",
+                &[of::<Vertex>(vertices, &face), of::<Instance>(copies, &instance)],
             ),
-            lines: pipeline(
-                "line",
-                size_of::<Line>(),
-                &line,
-                VertexStepMode::Instance,
-                CompareFunction::LessEqual,
-            ),
-            glyphs: pipeline(
-                "glyph",
-                size_of::<Glyph>(),
-                &glyph,
-                VertexStepMode::Instance,
-                CompareFunction::Always,
+            model_lines: pipeline(
+                "model_line",
+                &[of::<Line>(vertices, &line), of::<Instance>(copies, &instance)],
             ),
             view,
             bindings,
         }
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, faces: &[Batch; 2], lines: [&Batch; 3], glyphs: &Batch) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, batches: &Batches) {
         pass.set_bind_group(0, &self.bindings, &[]);
-        let count = |batch: &Batch, stride: usize| (batch.bytes / stride) as u32;
-        let faces = faces.iter().map(|batch| (&self.faces, batch, count(batch, size_of::<Vertex>()), 1));
-        let lines = lines.map(|batch| (&self.lines, batch, 4, count(batch, size_of::<Line>())));
-        let glyphs = (&self.glyphs, glyphs, 4, count(glyphs, size_of::<Glyph>()));
-        for (pipeline, batch, vertices, instances) in faces.chain(lines).chain([glyphs]) {
-            if let Some(buffer) = batch.buffer.as_ref().filter(|_| batch.bytes > 0) {
+        let Batches { faces, outlines, lines, glyphs, models, instances, runs } = batches;
+        let copies = |pass: &mut wgpu::RenderPass, pipeline, mesh: &Mesh| {
+            let (Some(vertices), Some(instances)) = (mesh.vertices.filled(), instances.filled()) else {
+                return;
+            };
+            pass.set_pipeline(pipeline);
+            pass.set_vertex_buffer(0, vertices.slice(..));
+            // WebGL2 cannot start at an instance, so the buffer is sliced.
+            for (model, run) in runs {
+                pass.set_vertex_buffer(1, instances.slice((run.start * size_of::<Instance>()) as u64..));
+                pass.draw(mesh.spans[*model].clone(), 0..run.len() as u32);
+            }
+        };
+        let plain =
+            |pass: &mut wgpu::RenderPass, pipeline, batch: &Batch, (vertices, instances): (usize, usize)| {
+                let Some(buffer) = batch.filled() else { return };
                 pass.set_pipeline(pipeline);
                 pass.set_vertex_buffer(0, buffer.slice(..));
-                pass.draw(0..vertices, 0..instances);
-            }
-        }
+                pass.draw(0..vertices as u32, 0..instances as u32);
+            };
+        faces
+            .iter()
+            .for_each(|batch| plain(pass, &self.faces, batch, (batch.bytes / size_of::<Vertex>(), 1)));
+        copies(pass, &self.model_faces, &models[0]);
+        [lines]
+            .into_iter()
+            .chain(outlines)
+            .for_each(|batch| plain(pass, &self.lines, batch, (4, batch.bytes / size_of::<Line>())));
+        copies(pass, &self.model_lines, &models[1]);
+        plain(pass, &self.glyphs, glyphs, (4, glyphs.bytes / size_of::<Glyph>()));
     }
+}
+
+fn of<T>(
+    step_mode: VertexStepMode,
+    attributes: &[wgpu::VertexAttribute],
+) -> Option<wgpu::VertexBufferLayout<'_>> {
+    Some(wgpu::VertexBufferLayout { array_stride: size_of::<T>() as u64, step_mode, attributes })
 }
 
 pub(super) fn begin<'a>(

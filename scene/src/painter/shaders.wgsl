@@ -63,14 +63,7 @@ struct Line {
     @location(2) form: vec3f,
 }
 
-@vertex
-fn line_vertex(
-    @builtin(vertex_index) index: u32,
-    @location(0) start_world: vec3f,
-    @location(1) end_world: vec3f,
-    @location(2) width_and_dash: vec2f,
-    @location(3) colour: vec4f,
-) -> Line {
+fn stroke_corner(index: u32, start_world: vec3f, end_world: vec3f, width_and_dash: vec2f, colour: vec4f) -> Line {
     let start = project(start_world);
     let end = project(end_world);
     let along = direction(start.xy, end.xy);
@@ -81,6 +74,59 @@ fn line_vertex(
     let pixels = start.xy + along * at.x + vec2f(-along.y, along.x) * at.y;
     let depth = select(start.z, end.z, side.x > 0.0) - LINE_BIAS;
     return Line(clip_from_pixels(pixels, depth), colour, at, vec3f(length_px, stroke.x / 2.0, stroke.y));
+}
+
+@vertex
+fn line_vertex(
+    @builtin(vertex_index) index: u32,
+    @location(0) start_world: vec3f,
+    @location(1) end_world: vec3f,
+    @location(2) width_and_dash: vec2f,
+    @location(3) colour: vec4f,
+) -> Line {
+    return stroke_corner(index, start_world, end_world, width_and_dash, colour);
+}
+
+struct Instance {
+    @location(4) at: vec3f,
+    @location(5) size: vec3f,
+    // Where it was, from `at`, and when.
+    @location(6) departure: vec4f,
+    // Of its base and of its figure, packed: the top, then the edges.
+    @location(7) colours: vec4u,
+}
+
+// As `MOVE_S` in `moves.rs`.
+const MOVE_S = 0.7;
+
+fn world_from_model(instance: Instance, point: vec3f) -> vec3f {
+    let left = 1.0 - clamp((view.time_s - instance.departure.w) / MOVE_S, 0.0, 1.0);
+    return instance.at + point * instance.size + instance.departure.xyz * left * left * left;
+}
+
+fn unpack(colour: u32) -> vec4f {
+    return vec4f((vec4u(colour) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) / 255.0;
+}
+
+@vertex
+fn model_face_vertex(@location(0) position: vec3f, @location(1) recipe: vec4f, instance: Instance) -> Face {
+    let top = unpack(select(instance.colours.x, instance.colours.z, recipe.g > 0.5));
+    return Face(view.clip_from_world * vec4f(world_from_model(instance, position), 1.0), mix(top, view.background, recipe.r));
+}
+
+// Each edge comes six times, for the corners of its two triangles.
+@vertex
+fn model_line_vertex(
+    @builtin(vertex_index) index: u32,
+    @location(0) start: vec3f,
+    @location(1) end: vec3f,
+    @location(2) width_and_dash: vec2f,
+    @location(3) recipe: vec4f,
+    instance: Instance,
+) -> Line {
+    let colour = unpack(select(instance.colours.y, instance.colours.w, recipe.g > 0.5));
+    let ends = array(world_from_model(instance, start), world_from_model(instance, end));
+    return stroke_corner(index % 3u + index / 3u % 2u, ends[0], ends[1], width_and_dash, colour);
 }
 
 @fragment

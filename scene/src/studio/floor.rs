@@ -1,12 +1,14 @@
 //! The floor's grid, and the stack of sheets that stands on it.
 
-use glam::{Vec2, Vec3, vec2};
+use glam::{Vec3, vec2};
 
-use super::{Arrangement, Plan, Stack, plan::SHEET, routes::chamfered};
+use super::Stack;
 use crate::{
-    Drawing, Palette,
+    Drawing, Moves, Palette,
     camera::{rise, world_from_plan},
-    drawing::{Finish, Line, Solid, Stroke},
+    drawing::{Instance, Line, Stroke},
+    models::{Model, SHEET},
+    shapes::chamfered,
 };
 
 const GRID_CELL: f32 = 56.0;
@@ -17,16 +19,9 @@ const THICKNESS: f32 = 7.0;
 const SPACING: f32 = 12.0;
 const SHEETS_SHOWN: u32 = 4;
 
-pub(super) fn draw(plan: &Plan, stack: Stack, palette: &Palette, drawing: &mut Drawing) {
-    if plan.arrangement == Arrangement::Ring {
-        grid(plan, palette, drawing);
-        sheets(stack, palette, drawing);
-    }
-}
-
 /// Diagonals that fade towards the rim.
-fn grid(plan: &Plan, palette: &Palette, drawing: &mut Drawing) {
-    let reach = vec2(plan.lane_x + 330.0, 460.0);
+pub(super) fn grid(palette: &Palette, drawing: &mut Drawing) {
+    let reach = vec2(546.0, 460.0);
     let cells = (reach / GRID_CELL * vec2(1.0, 1.0 / 0.6)).ceil().as_ivec2();
     for (column, row) in
         (-cells.x..=cells.x).flat_map(|column| (-cells.y..=cells.y).map(move |row| (column, row)))
@@ -44,28 +39,23 @@ fn grid(plan: &Plan, palette: &Palette, drawing: &mut Drawing) {
     }
 }
 
-fn sheets(stack: Stack, palette: &Palette, drawing: &mut Drawing) {
+/// A new conclusion comes down on the old, which sinks beneath it.
+pub(super) fn sheets(stack: Stack, palette: &Palette, moves: &mut Moves, drawing: &mut Drawing) {
     let under = world_from_plan(vec2(0.0, rise(TOP)));
-    let outline = |margin: f32| -> Vec<Vec2> {
-        chamfered(SHEET + margin, 22.0)
-            .into_iter()
-            .rev()
-            .map(|corner| world_from_plan(corner).truncate())
-            .collect()
-    };
     let accent = if stack.in_doubt { palette.problem } else { palette.adopted };
     if stack.sheets == 0 {
-        let corners: Vec<Vec3> = outline(0.0).into_iter().map(|corner| under + corner.extend(TOP)).collect();
-        let dashes =
-            Stroke { width_px: 1.25, dash_px: 5.0, colour: palette.line.towards(palette.muted, 0.4) };
-        drawing.lines.extend(dashes.around(&corners));
-        let blank = Finish {
-            top: palette.field,
-            lit: palette.field,
-            shaded: palette.field,
-            edge: Default::default(),
-        };
-        drawing.solids.push(Solid::new(under + Vec3::Z * (TOP - 1.0), &outline(0.0), 1.0, 1.0, blank));
+        let corners = chamfered(SHEET, 22.0).map(|corner| under + world_from_plan(corner) + Vec3::Z * TOP);
+        drawing.lines.extend(
+            Stroke { dash_px: 5.0, ..Stroke::solid(1.25, palette.line.towards(palette.muted, 0.4)) }
+                .around(&corners),
+        );
+        let blank = [palette.field, Default::default()];
+        drawing.instances.push(Instance::plain(
+            Model::Sheet,
+            under + Vec3::Z * (TOP - 1.0),
+            Vec3::ONE,
+            blank,
+        ));
     }
     for depth in 0..stack.sheets.min(SHEETS_SHOWN) {
         let edge = match depth {
@@ -74,9 +64,13 @@ fn sheets(stack: Stack, palette: &Palette, drawing: &mut Drawing) {
             _ => palette.line.towards(palette.adopted, 0.36 / depth as f32),
         };
         let top = palette.raised.towards(palette.field, if depth == 0 { 0.0 } else { 0.5 });
-        let side = top.towards(edge, 0.14);
         let base = under + Vec3::Z * (TOP - THICKNESS - SPACING * depth as f32);
-        let finish = Finish { top, lit: side, shaded: side.towards(palette.field, 0.4), edge };
-        drawing.solids.push(Solid::new(base, &outline(3.0 * depth as f32), THICKNESS, 1.0, finish));
+        let size = ((SHEET + 3.0 * depth as f32) / SHEET).extend(THICKNESS);
+        let sheet = Instance::plain(Model::Sheet, base, size, [top, edge]);
+        drawing.instances.push(moves.place(
+            ("conclusion", (stack.sheets - depth).into()),
+            sheet,
+            Vec3::Z * 46.0,
+        ));
     }
 }

@@ -1,16 +1,17 @@
 //! The studio: stations around a stack of sheets, joined by edges that packets cross.
 
-mod figures;
 mod floor;
 mod motion;
 mod plan;
 mod routes;
+mod stations;
 
 use glam::{Vec2, Vec3};
 pub use motion::FLIGHT_S;
-pub use plan::{Anchor, Arrangement, Plan, Side};
+pub use plan::{Anchor, Arrangement, Plan, Side, slots_near};
 
-use crate::{Drawing, Light, Palette, Sign, camera::world_from_plan, drawing::Stroke};
+pub use crate::models::Figure;
+use crate::{Camera, Drawing, Light, Moves, Palette, Sign, camera::world_from_plan, drawing::Stroke};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Studio {
@@ -19,25 +20,32 @@ pub struct Studio {
     pub edges: Vec<Edge>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Station {
     /// Its place, which it keeps when others join.
     pub slot: usize,
-    pub figure: Figure,
-    pub light: Light,
+    pub body: Body,
     pub selected: bool,
+    /// Whether it belongs to the cluster that is open.
+    pub raised: bool,
+    pub slips: Option<Slips>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    One(Figure, Light),
+    /// A peg for each of its members.
+    Cluster(Vec<Light>),
+}
+
+/// The versions of an artifact that is on its way to being adopted.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Figure {
-    Spire,
-    Tiles,
-    Flask,
-    Bars,
-    Beacon,
-    Gate,
-    Pawn,
-    Cube,
+pub struct Slips {
+    /// Tells it from other artifacts.
+    pub key: u32,
+    pub versions: u32,
+    /// What has last happened to the newest.
+    pub sign: Sign,
 }
 
 /// The centrepiece: the newest sheet, with earlier ones beneath.
@@ -77,11 +85,21 @@ pub struct Packet {
 }
 
 impl Studio {
-    pub fn draw(&self, plan: &Plan, packets: &[Packet], palette: &Palette) -> Drawing {
+    pub fn draw(
+        &self,
+        plan: &Plan,
+        packets: &[Packet],
+        hovered: Option<usize>,
+        palette: &Palette,
+        moves: &mut Moves,
+    ) -> Drawing {
         let mut drawing = Drawing::default();
-        floor::draw(plan, self.stack, palette, &mut drawing);
+        if plan.arrangement == Arrangement::Ring {
+            floor::grid(palette, &mut drawing);
+            floor::sheets(self.stack, palette, moves, &mut drawing);
+        }
         for station in &self.stations {
-            figures::draw(station, plan, palette, &mut drawing);
+            station.draw(plan, hovered == Some(station.slot), palette, moves, &mut drawing);
         }
         let path = |route| plan.path(route).into_iter().map(world_from_plan).collect::<Vec<Vec3>>();
         let dim = Stroke::solid(1.0, palette.line.towards(palette.muted, 0.12));
@@ -106,13 +124,27 @@ impl Studio {
         for packet in packets {
             drawing.glyphs.extend(motion::in_flight(&path(packet.route), packet, palette));
         }
-        drawing
+        drawing.in_order()
+    }
+
+    /// Slots, the most important first. From far off, quiet members go unnamed.
+    pub fn worth_a_label(&self, scale: f32) -> Vec<usize> {
+        let mut ranked: Vec<_> =
+            self.stations.iter().map(|station| (station.importance(), station.slot)).collect();
+        ranked.retain(|(importance, _)| scale > 0.5 || *importance < stations::QUIET);
+        ranked.sort_unstable();
+        ranked.into_iter().map(|(_, slot)| slot).collect()
     }
 
     /// The slot of the station under a point of the viewport.
-    pub fn pick(&self, plan: &Plan, screen: Vec2) -> Option<usize> {
-        let point = plan.camera.plan_from_screen(screen);
-        self.stations.iter().map(|station| station.slot).find(|&slot| plan.covers(slot, point))
+    pub fn pick(&self, plan: &Plan, camera: &Camera, screen: Vec2) -> Option<usize> {
+        let point = camera.plan_from_screen(screen);
+        let mut near =
+            self.stations.iter().filter(|station| plan.place(station.slot).distance(point) < 100.0);
+        near.find(|station| {
+            station.body(plan, &Palette::default()).iter().any(|shape| shape.covers(camera, screen))
+        })
+        .map(|station| station.slot)
     }
 }
 

@@ -1,22 +1,27 @@
-//! Where stations and their labels go. Labels face outwards and edges run inside, so they never meet.
+//! Where stations and their labels go. Edges run inside the first ring and between columns, and so meet no label.
 
 use glam::{Vec2, vec2};
 
-use crate::Angle;
-use crate::Camera;
+use crate::{
+    Angle, Camera, Range,
+    labels::{self, Label},
+    models::SHEET,
+};
 
-/// Half the size of the top sheet, which is centred on the plan's origin.
-pub(super) const SHEET: Vec2 = vec2(184.0, 106.0);
-
-/// The innermost lane's half height, and its least half width.
+/// Half the size of the innermost lane.
 pub(super) const LANE: Vec2 = vec2(216.0, 150.0);
 pub(super) const LANE_CHAMFER: f32 = 46.0;
 
 /// The lanes also go around the sheets beneath, so their centre is lower.
 pub(super) const LANE_CENTRE: Vec2 = vec2(0.0, 13.0);
 
-/// The distance between stations along the top and bottom rows.
-const PITCH: f32 = 170.0;
+/// The distance between stations, beyond the first ring.
+pub(super) const PITCH: Vec2 = vec2(170.0, 190.0);
+
+const FIRST_RING: usize = 14;
+
+const LABEL_HEIGHT_PX: f32 = 42.0;
+const NARROWEST_LABEL_PX: f32 = 84.0;
 
 /// In a chain, the height of a row. The styles size the host by the same figure.
 const CHAIN_ROW: f32 = 72.0;
@@ -40,14 +45,11 @@ pub enum Arrangement {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
     pub arrangement: Arrangement,
-    pub camera: Camera,
-    /// Half the width of the innermost lane.
-    pub(super) lane_x: f32,
-    /// The slots in use, in order.
-    slots: Vec<usize>,
+    /// By slot.
+    places: Vec<Vec2>,
 }
 
-/// Where a label attaches, in the viewport's CSS pixels.
+/// Where a label attaches, in plan units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
     pub at: Vec2,
@@ -62,74 +64,130 @@ pub enum Side {
     Right,
 }
 
+/// Every place in the ring's arrangement, from the stack outwards. The first six go round it in order.
+fn lattice() -> impl Iterator<Item = Vec2> {
+    let first = [
+        (0, 0),
+        (-2, 1),
+        (-2, 2),
+        (0, 3),
+        (2, 2),
+        (2, 1),
+        (-1, 0),
+        (1, 0),
+        (-1, 3),
+        (1, 3),
+        (-2, 0),
+        (2, 0),
+        (-2, 3),
+        (2, 3),
+    ];
+    let ring = |out: i32| {
+        let cells = (0..=2 + out).flat_map(move |column| (-out..=3 + out).map(move |row| (column, row)));
+        let rim = cells.filter(move |&(column, row)| column == 2 + out || row == -out || row == 3 + out);
+        rim.flat_map(|(column, row)| [Some((-column, row)), (column > 0).then_some((column, row))]).flatten()
+    };
+    first.into_iter().chain((1..).flat_map(ring)).map(|(column, row)| {
+        let y = match row {
+            ..=0 => -236.0 + PITCH.y * row as f32,
+            1 => -88.0,
+            2 => 114.0,
+            _ => 270.0 + PITCH.y * (row - 3) as f32,
+        };
+        vec2(PITCH.x * column as f32, y)
+    })
+}
+
+/// The `count` slots, from `first_free` on, that are nearest to `slot`.
+pub fn slots_near(slot: usize, first_free: usize, count: usize) -> Vec<usize> {
+    let places: Vec<_> = lattice().take(first_free + 8 * count + 40).collect();
+    // Outwards of it, so that they gather on its side and do not wrap round the others.
+    let focus = places[slot] + places[slot].normalize() * PITCH.x * (count as f32).sqrt() * 0.4;
+    let mut free: Vec<_> = (first_free.max(FIRST_RING)..places.len()).collect();
+    free.sort_by_key(|&other| places[other].distance_squared(focus) as u64);
+    free.truncate(count);
+    free
+}
+
 impl Plan {
-    pub fn new(arrangement: Arrangement, mut slots: Vec<usize>, viewport: Vec2) -> Self {
-        slots.sort_unstable();
-        let columns = slots.last().map_or(0, |last| last.saturating_sub(2) / 4);
-        let lane_x = LANE.x.max(PITCH * columns as f32 + LANE_CHAMFER);
-        let camera = match arrangement {
-            Arrangement::Ring => {
-                let size = vec2(2.0 * (lane_x + 200.0), 724.0);
-                Camera {
-                    angle: Angle::STUDIO,
-                    centre: vec2(0.0, 0.0),
-                    scale: (viewport / size).min_element().min(LARGEST_SCALE),
-                    viewport,
-                }
-            }
+    pub fn new(arrangement: Arrangement, slots: usize) -> Self {
+        let places = match arrangement {
+            Arrangement::Ring => lattice().take(slots).collect(),
             Arrangement::Chain => {
-                Camera { centre: viewport / 2.0, scale: 1.0, viewport, angle: Angle::STUDIO }
+                (0..slots).map(|row| vec2(CHAIN_X, CHAIN_ROW * (row as f32 + 0.75))).collect()
             }
         };
-        Self { arrangement, camera, lane_x, slots }
+        Self { arrangement, places }
     }
 
-    /// The first six go round the stack in order. Later ones fill the top and bottom rows outwards.
-    pub(super) fn place(&self, slot: usize) -> Vec2 {
+    pub fn place(&self, slot: usize) -> Vec2 {
+        self.places.get(slot).copied().unwrap_or_default()
+    }
+
+    /// Shows these slots and, if it is asked for, the first ring.
+    pub fn fit(&self, slots: impl Iterator<Item = usize>, with_the_stack: bool, viewport: Vec2) -> Camera {
         if self.arrangement == Arrangement::Chain {
-            let row = self.slots.partition_point(|&other| other < slot);
-            return vec2(CHAIN_X, CHAIN_ROW * (row as f32 + 1.15));
+            return Camera { centre: viewport / 2.0, scale: 1.0, viewport, angle: Angle::STUDIO };
         }
-        let (side, top, bottom) = (self.lane_x + 122.0, -236.0, 270.0);
-        let ring = [
-            vec2(0.0, top),
-            vec2(-side, -88.0),
-            vec2(-side, 114.0),
-            vec2(0.0, bottom),
-            vec2(side, 114.0),
-            vec2(side, -88.0),
-        ];
-        ring.get(slot).copied().unwrap_or_else(|| {
-            let (column, corner) = ((slot - 2) / 4, (slot - 2) % 4);
-            vec2(
-                PITCH * column as f32 * if corner % 2 == 0 { -1.0 } else { 1.0 },
-                if corner < 2 { top } else { bottom },
-            )
-        })
+        let ring = [vec2(-340.0, -236.0), vec2(340.0, 270.0)].into_iter().filter(|_| with_the_stack);
+        let places = slots.map(|slot| self.place(slot)).chain(ring);
+        let (low, high) = places.fold((Vec2::MAX, Vec2::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        let (low, high) = (low - vec2(82.0, 116.0), high + vec2(82.0, 88.0));
+        let scale = (viewport / (high - low)).min_element().min(LARGEST_SCALE);
+        Camera { centre: low.midpoint(high), scale, viewport, angle: Angle::STUDIO }
+    }
+
+    pub fn range(&self, slots: impl Iterator<Item = usize>, viewport: Vec2) -> Range {
+        let whole = self.fit(slots, true, viewport);
+        match self.arrangement {
+            Arrangement::Chain => Range::within(whole, 1.0),
+            Arrangement::Ring => {
+                Range { slack_px: 160.0, ..Range::within(whole, (1.0 / whole.scale).max(1.0) * 1.5) }
+            }
+        }
     }
 
     pub(super) fn figure_size(&self) -> f32 {
         if self.arrangement == Arrangement::Chain { CHAIN_FIGURE } else { 1.0 }
     }
 
-    pub(super) fn covers(&self, slot: usize, point: Vec2) -> bool {
-        let offset = (point - self.place(slot)) / self.figure_size();
-        offset.x.abs() <= REACH_X && (-REACH_UP..=REACH_DOWN).contains(&offset.y)
-    }
-
     pub fn label(&self, slot: usize) -> Anchor {
         let place = self.place(slot);
         let (offset, side) = match self.arrangement {
             Arrangement::Chain => (vec2(REACH_X * CHAIN_FIGURE + 12.0, -10.0), Side::Right),
-            Arrangement::Ring if place.y < -LANE.y => (vec2(0.0, -REACH_UP), Side::Above),
+            Arrangement::Ring if slot < FIRST_RING && place.y < -LANE.y => {
+                (vec2(0.0, -REACH_UP), Side::Above)
+            }
             Arrangement::Ring => (vec2(0.0, REACH_DOWN), Side::Below),
         };
-        Anchor { at: self.camera.screen_from_plan(place + offset), side }
+        Anchor { at: place + offset, side }
     }
 
-    /// The size of the top sheet, which is always in the middle of the viewport.
-    pub fn sheet_size(&self) -> Vec2 {
-        2.0 * SHEET * self.camera.scale
+    /// Once stations are too close for two lines, a label is the name alone.
+    pub fn label_size(scale: f32) -> Vec2 {
+        let height = if scale < 0.66 { LABEL_HEIGHT_PX / 2.0 } else { LABEL_HEIGHT_PX };
+        vec2(((PITCH.x - 14.0) * scale).max(NARROWEST_LABEL_PX), height)
+    }
+
+    /// Of these slots, in order of importance, those whose labels are near the view and cover no other.
+    pub fn labelled(&self, slots: &[usize], camera: &Camera) -> Vec<usize> {
+        if self.arrangement == Arrangement::Chain {
+            return slots.into();
+        }
+        let size = Self::label_size(camera.scale);
+        let label = |&slot: &usize| {
+            let Anchor { at, side } = self.label(slot);
+            let shift = if side == Side::Above { -size.y } else { size.y } / 2.0;
+            Some(Label { middle: camera.screen_from_plan(at) + vec2(0.0, shift), size })
+                .filter(|label| camera.is_near(label.middle))
+        };
+        let sheet = Label { middle: camera.screen_from_plan(Vec2::ZERO), size: 2.0 * SHEET * camera.scale };
+        let kept = labels::apart(slots.iter().map(label), vec![sheet]);
+        slots.iter().zip(kept).filter_map(|(&slot, label)| label.map(|_| slot)).collect()
+    }
+
+    pub fn sheet_width_px(scale: f32) -> f32 {
+        2.0 * SHEET.x * scale
     }
 }
 
@@ -138,37 +196,30 @@ mod tests {
     use super::*;
     use crate::studio::{End, Route};
 
-    fn ring(count: usize) -> Plan {
-        Plan::new(Arrangement::Ring, (0..count).collect(), vec2(832.0, 724.0))
-    }
-
     #[test]
-    fn stations_keep_their_places_as_others_join() {
-        for slot in 0..3 {
-            assert_eq!(ring(3).place(slot), ring(10).place(slot));
-        }
+    fn stations_keep_their_places_as_others_join_and_share_none() {
+        let (few, many) = (Plan::new(Arrangement::Ring, 14), Plan::new(Arrangement::Ring, 1_000));
+        assert_eq!(few.places, many.places[..14]);
+        assert!((0..1_000).all(|slot| !many.places[..slot].contains(&many.places[slot])));
     }
 
     #[test]
     fn no_edge_crosses_a_label_or_the_sheet() {
-        for plan in [ring(6), ring(10), ring(23)] {
-            let label = |&slot: &usize| {
-                let Anchor { at, side } = plan.label(slot);
-                (
-                    plan.camera.plan_from_screen(at)
-                        + vec2(0.0, if side == Side::Above { -22.0 } else { 22.0 }),
-                    vec2(78.0, 21.0),
-                )
-            };
-            let boxes: Vec<_> = plan.slots.iter().map(label).chain([(Vec2::ZERO, SHEET)]).collect();
-            for (from, to) in plan.slots.iter().flat_map(|&from| (0..from).map(move |to| (from, to))) {
-                for leg in plan.path(Route { from, to: End::Slot(to) }).windows(2) {
-                    let mut points = (0..=50).map(|step| leg[0].lerp(leg[1], step as f32 / 50.0));
-                    let crosses = |point: Vec2| {
-                        boxes.iter().any(|(centre, half)| (point - *centre).abs().cmplt(*half).all())
-                    };
-                    assert!(!points.any(crosses), "from {from} to {to}");
-                }
+        let plan = Plan::new(Arrangement::Ring, 70);
+        let label = |slot| {
+            let Anchor { at, side } = plan.label(slot);
+            (at + vec2(0.0, if side == Side::Above { -22.0 } else { 22.0 }), Plan::label_size(1.0) / 2.0)
+        };
+        let boxes: Vec<_> = (0..70).map(label).chain([(Vec2::ZERO, SHEET)]).collect();
+        for (from, to) in (0..70).flat_map(|from| {
+            (0..from).filter(move |to| from < 14 || (from + to) % 3 == 0).map(move |to| (from, to))
+        }) {
+            for leg in plan.path(Route { from, to: End::Slot(to) }).windows(2) {
+                let mut points = (0..=20).map(|step| leg[0].lerp(leg[1], step as f32 / 20.0));
+                let crosses = |point: Vec2| {
+                    boxes.iter().any(|(centre, half)| (point - *centre).abs().cmplt(*half).all())
+                };
+                assert!(!points.any(crosses), "from {from} to {to}");
             }
         }
     }

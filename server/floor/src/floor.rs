@@ -92,7 +92,7 @@ pub struct Rack {
     pub detector: Detector,
     /// The next of the spec's steps.
     pub step: usize,
-    /// Counts the operations for this step that were cut short.
+    /// Counts the operations for this step that failed.
     pub(crate) attempt: u32,
     /// Timeouts in a row.
     pub(crate) hangs: u32,
@@ -175,8 +175,13 @@ impl Floor {
 
     /// Until then, no operation is expected to end.
     pub fn quiet_until(&self) -> LabTime {
-        let heard = self.running.iter().filter(|operation| !operation.waits_for_a_person());
+        let heard = self.reporting();
         heard.map(|operation| operation.row.ends).min().unwrap_or(self.rests_at()).max(self.clock)
+    }
+
+    /// The operations that the floor will hear of with no person's help.
+    pub(crate) fn reporting(&self) -> impl Iterator<Item = &Operation> {
+        self.running.iter().filter(|operation| !operation.waits_for_a_person())
     }
 
     /// When the last robot stops.

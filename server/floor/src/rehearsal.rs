@@ -5,7 +5,7 @@ use std::sync::Arc;
 use atelier_api::{Authority, Blocker, Capability, Detector, Fault, Forecast, Stock, TaskId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Floor, Observation, Operation, RunSpec, Status, World, floor::Health, traffic::Path};
+use crate::{Event, Floor, Operation, RunSpec, World, floor::Health, traffic::Path};
 
 /// A copy of the floor with a run on it. Nothing done here reaches the lab.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,12 +89,7 @@ impl Fork {
         let started = || floor.next_operation().map(Event::Started);
         let answered = || {
             let operation = floor.running.iter().find(|operation| operation.waits_for_a_person())?;
-            let status = Status::Done(vec![Observation::AS_EXPECTED; operation.vials.len()]);
-            Some(Event::Heard {
-                operation: operation.row.id,
-                at: operation.row.ends.max(floor.clock),
-                status,
-            })
+            Some(floor.as_expected(operation.row.id, operation.row.ends.max(floor.clock)))
         };
         let heard = || match (floor.next_report(self), answered()) {
             (Some(report), Some(answer)) => Some(std::cmp::min_by_key(report, answer, Event::time)),
@@ -114,13 +109,14 @@ impl World for Fork {
         };
         let first = |capability| job.spec.steps.iter().position(|call| call.capability() == capability);
         let step = match fault {
-            Fault::BlockedAisle => Some(1),
-            Fault::FailedDispense => first(Capability::Dispense),
-            Fault::DeadRobot | Fault::LostStatus => Some(2),
-            _ => first(Capability::React).or(first(Capability::Measure)),
+            Fault::BlockedAisle | Fault::FailedDispense => first(Capability::Dispense),
+            Fault::LostStatus => first(Capability::Weigh),
+            Fault::DeadRobot => first(Capability::Measure),
+            _ => first(Capability::React),
         };
         let target = job.racks[index % job.racks.len()].id;
-        operation.row.rack == Some(target) && Some(operation.step) == step && operation.attempt == 0
+        let is_a_retry = operation.row.capability == Capability::Carry && operation.attempt > 0;
+        operation.row.rack == Some(target) && Some(operation.step) == step && !is_a_retry
     }
 
     fn persists(&self, _: Fault, _: &Operation) -> bool {

@@ -8,7 +8,7 @@ use crate::{Applied, Floor, Operation, floor::Health};
 
 impl Floor {
     pub fn row(&self) -> FloorRow {
-        let heard = self.running.iter().filter(|operation| !operation.waits_for_a_person());
+        let heard = self.reporting();
         let carried = |operation: &Operation| Some((operation.row.device?, operation.trip.as_ref()?.picked));
         let racks = self.racks().iter().filter_map(|rack| {
             let pickup =

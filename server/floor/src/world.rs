@@ -1,6 +1,6 @@
 //! How devices behave. The simulator and a rehearsal differ only in the `World` that they give.
 
-use atelier_api::{Capability, Detector, Fault, LabTime, VialId};
+use atelier_api::{Capability, Detector, Fault, LabTime, OperationId, VialId};
 
 use crate::{Call, Event, Floor, Observation, Operation, Rack, Status};
 
@@ -27,7 +27,7 @@ pub trait World {
 impl Floor {
     /// The next thing that the floor hears. None while it is still.
     pub fn next_report(&self, world: &impl World) -> Option<Event> {
-        let heard = self.running.iter().filter(|operation| !operation.waits_for_a_person());
+        let heard = self.reporting();
         match heard.map(|operation| (ending(operation, world), operation)).min_by_key(|((at, _), _)| *at) {
             Some(((at, trouble), operation)) => Some(Event::Heard {
                 operation: operation.row.id,
@@ -36,6 +36,16 @@ impl Floor {
             }),
             None => Some(self.rests_at()).filter(|at| *at > self.clock).map(|at| Event::Rested { at }),
         }
+    }
+
+    /// The report that an operation has gone just as it should.
+    pub fn as_expected(&self, operation: OperationId, at: LabTime) -> Event {
+        let vials = self
+            .running
+            .iter()
+            .find(|running| running.row.id == operation)
+            .map_or(0, |running| running.vials.len());
+        Event::Heard { operation, at, status: Status::Done(vec![Observation::AS_EXPECTED; vials]) }
     }
 
     /// Whether a report could have come from a device. The gateway takes no other.

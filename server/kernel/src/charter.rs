@@ -11,6 +11,7 @@ pub struct Charter {
     pub title: String,
     pub purpose: String,
     pub success: String,
+    pub synthetic: bool,
     pub references: Vec<Reference>,
     /// None for a goal with no lab.
     pub campaign: Option<Campaign>,

@@ -263,6 +263,7 @@ impl Goal {
             Command::Agree(body) => access::agree(self, actor, body),
             Command::Leave(_) => access::leave(self, by),
             Command::SetPresence(body) => access::set_presence(self, by, body),
+            Command::SetTeam(body) => access::set_team(self, by, body),
             Command::Revoke(body) => access::revoke(self, by, body),
             Command::Answer(body) => access::answer(self, by, body, now),
             Command::Done(body) => team::done(self, hand, body, quoted),

@@ -10,6 +10,9 @@ use crate::Truth;
 /// The share by which an operation may take more or less than its expected time.
 const TIME_SPREAD: f64 = 0.1;
 
+/// However high the fault rate, trying again can succeed.
+const LIKELIEST: f64 = 0.9;
+
 /// The chance that a fault strikes one operation, and that it still holds at the next read or at a reset.
 /// These are assumptions, not measurements of any instrument.
 fn odds(fault: Fault) -> (f64, f64) {
@@ -38,7 +41,7 @@ impl Truth {
     }
 
     fn happens(&self, fault: Fault, chance: f64, dice: impl FnOnce() -> ChaCha8Rng) -> bool {
-        self.faults.contains(&fault) && dice().random::<f64>() < chance
+        self.faults.contains(&fault) && dice().random::<f64>() < chance.min(LIKELIEST)
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) fn plan(desk: Desk, task: &TaskRow, experiments: u32) -> Result<Plan,
         .map(|mean| Observation { conditions: mean.conditions, merit: lab.objective.merit(mean.value) })
         .collect();
 
-    let turned_down = turned_down(desk, task)?;
+    let turned_down = [turned_down(desk, task)?, lab.declined.clone()].concat();
     let mut dice = ChaCha8Rng::seed_from_u64(desk.seed);
     dice.set_stream(observed.len() as u64);
     let suggestions = desk.with_space(|space| {

@@ -80,8 +80,9 @@ impl Goal {
             }
             Command::Needs => {
                 let Overview { needs, .. } = connection.open()?.get("/api/overview").await?;
-                let lines =
-                    needs.iter().map(|item| format!("{}  {}: {}", item.goal, item.title, item.need.reason));
+                let lines = needs
+                    .iter()
+                    .map(|item| format!("{}  {}: {}", item.goal, item.title, text::need(&item.need)));
                 print_either(json, &needs, || or_else(lines, "Nothing needs you."))
             }
             Command::Status { id, at } => {
@@ -104,7 +105,10 @@ impl Goal {
             Command::Verb(Call { verb, common: OnGoal { goal }, body, .. }) => {
                 let receipt: Receipt =
                     connection.open()?.post(&format!("{}/commands/{verb}", goal_path(&goal)), &body).await?;
-                let created = receipt.id.map(|id| format!("Done. Its id is {id}."));
+                let created = receipt
+                    .id
+                    .filter(|_| receipt.effects.is_empty())
+                    .map(|id| format!("Done. Its id is {id}."));
                 print_either(json, &receipt, || {
                     or_else(created.into_iter().chain(receipt.effects.clone()), "Done.")
                 })

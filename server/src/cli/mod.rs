@@ -4,6 +4,7 @@ mod connect;
 mod connection;
 mod goal;
 mod identity;
+mod load;
 mod member;
 mod network;
 mod run;
@@ -41,6 +42,8 @@ enum Command {
     Invite(Call<Inviting>),
     /// Invites and joins a Claude Code or Codex agent, and prints the command that launches it.
     Connect(connect::Connect),
+    /// Creates a goal of made-up members, labelled synthetic, and has them work through the API.
+    Load(load::Load),
     /// Checks a goal's signatures and artifact digests, with no server.
     Verify(verify::Verify),
     /// Prints the link that signs a browser in as the owner.
@@ -87,6 +90,7 @@ impl Command {
                 print_either(json, &invitation, || format!("{}{}", invitation.url, token.unwrap_or_default()))
             }
             Self::Connect(connect) => connect.run().await,
+            Self::Load(load) => load.run().await,
             Self::Verify(verify) => verify.run().await,
             Self::Link(connection) => {
                 let client = connection.open()?;

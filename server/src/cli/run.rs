@@ -78,7 +78,7 @@ impl Run {
             bail!(
                 "The goal cannot go on by itself. {}: {}. Create it on a server, where a person can answer.",
                 report.phase.label(),
-                reason.trim_end_matches('.')
+                reason.trim_end_matches(['.', '?'])
             );
         }
         Ok(())

@@ -76,6 +76,7 @@ pub fn found(file: &GoalFile) -> Result<Founding, Mistake> {
         title: words("title", limits::line("title", &file.title, limits::TITLE_CHARS))?,
         purpose: words("purpose", limits::optional("purpose", &file.purpose, limits::TEXT_CHARS))?,
         success: words("success", limits::optional("success", &file.success, limits::TEXT_CHARS))?,
+        synthetic: file.synthetic,
         references: references(&file.references)?,
         campaign,
     };
@@ -140,9 +141,10 @@ fn campaign(file: &GoalFile, lab: &LabSection) -> Result<(Campaign, Truth), Mist
     let budget = file.budget.clone().unwrap_or_default();
     let speed = words("lab.speed", limits::speed(lab.speed.unwrap_or(DEFAULT_SPEED)))?;
     let standard = Lab::default();
+    let procedure = lab.procedure.clone().unwrap_or(standard.procedure);
     let setup = Lab {
-        policy: policy::checked(file.policy.clone().unwrap_or_default(), &space)?,
-        procedure: lab.procedure.clone().unwrap_or(standard.procedure),
+        policy: policy::checked(file.policy.clone().unwrap_or_default(), &space, &procedure)?,
+        procedure,
         stock: Stock {
             vials: within("lab.vials", lab.vials.unwrap_or(standard.stock.vials).into(), MOST_STOCK)? as u32,
             reagent_ml: within(

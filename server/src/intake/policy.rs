@@ -1,6 +1,6 @@
 //! Checking a goal's policy, and keeping its search out of what the policy denies.
 
-use atelier_api::{Capability, Domain, Policy, Rule, Ruling, Space, Value, wording};
+use atelier_api::{Capability, Domain, Policy, ProcedureStep, Rule, Ruling, Space, Value, wording};
 use atelier_kernel::limits;
 use atelier_lab::Chemistry;
 
@@ -10,12 +10,14 @@ const KEY: &str = "policy.rules";
 const DEVICE_INPUTS: [&str; 3] = ["ml", "celsius", "minutes"];
 
 /// A rule that could never apply is a mistake, since its author would believe themselves protected.
-pub(super) fn checked(policy: Policy, space: &Space) -> Result<Policy, Mistake> {
+pub(super) fn checked(policy: Policy, space: &Space, procedure: &[ProcedureStep]) -> Result<Policy, Mistake> {
     if policy.rules.len() > limits::REFERENCES {
         return mistake(KEY, format!("There are more than {} rules.", limits::REFERENCES), "Write fewer.");
     }
     for (index, rule) in policy.rules.iter().enumerate() {
-        if let Some((problem, remedy)) = flaw(rule, space) {
+        if let Some((problem, remedy)) =
+            flaw(rule, space).or_else(|| futility(rule, &policy, space, procedure))
+        {
             return mistake(KEY, format!("Rule {} {problem}.", index + 1), remedy);
         }
     }
@@ -49,6 +51,36 @@ fn flaw(rule: &Rule, space: &Space) -> Option<(String, String)> {
         }
         (None, Some(_), None) | (None, None, Some(_)) => return None,
         _ => ("must be about one thing", "Give one of `parameter`, `capability` and `spend`."),
+    };
+    Some((problem.into(), remedy.into()))
+}
+
+/// A rule that would stop every round, or that would seem to limit a table's rows and not.
+fn futility(
+    rule: &Rule,
+    policy: &Policy,
+    space: &Space,
+    procedure: &[ProcedureStep],
+) -> Option<(String, String)> {
+    let meets = |step: &ProcedureStep| {
+        let input = match (rule.parameter.as_deref(), step.capability) {
+            (Some("ml"), Capability::Dispense) => step.ml,
+            (Some("celsius"), Capability::React) => step.celsius,
+            (Some("minutes"), Capability::React) => step.minutes,
+            _ => None,
+        };
+        rule.capability == Some(step.capability) || input.is_some_and(|value| rule.is_passed_by(value))
+    };
+    let names_a_column = |rule: &Rule| space.parameters.iter().any(|parameter| rule.limits(parameter));
+    let (problem, remedy) = match rule.parameter.as_deref() {
+        _ if rule.then == Ruling::Deny && procedure.iter().any(meets) => {
+            ("denies a step of the goal's own procedure", "Change one or the other.")
+        }
+        Some("celsius" | "minutes") if space.rows.is_some() && !policy.rules.iter().any(names_a_column) => (
+            "limits the reactor's setting, which a table's rows do not go through",
+            "Add a rule on the table's own column.",
+        ),
+        _ => return None,
     };
     Some((problem.into(), remedy.into()))
 }

@@ -34,7 +34,7 @@ impl Capability {
             Self::React => "Heating",
             Self::Measure => "Measuring",
             Self::Wait => "Resting",
-            Self::Ask => "Waiting for a person to see",
+            Self::Ask => "A person checks",
             Self::Issue => "Putting out",
             Self::Shelve => "Shelving",
             Self::Carry => "Carrying",

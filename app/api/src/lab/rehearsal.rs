@@ -50,6 +50,12 @@ pub enum Blocker {
 impl Blocker {
     pub fn words(&self) -> String {
         match self {
+            Self::OutOfStock { short: Stock { vials: 0, reagent_ml } } => {
+                format!("The store is short of {reagent_ml} mL of reagent.")
+            }
+            Self::OutOfStock { short } if short.reagent_ml == 0.0 => {
+                format!("The store is short of {}.", wording::count(short.vials, "vial"))
+            }
             Self::OutOfStock { short } => format!("The store is short of {}.", short.words()),
             Self::OutOfService { device } => format!("{device} is out of service."),
             Self::NoRobot => "No robot is in service.".into(),

@@ -11,6 +11,8 @@ pub struct GoalRow {
     pub title: String,
     pub purpose: String,
     pub success: String,
+    /// Whether its members and work are made up, as load.
+    pub synthetic: bool,
     pub phase: Phase,
     pub outcome: Option<Outcome>,
     /// Why the goal is not simply working.
@@ -100,6 +102,8 @@ pub struct LabRow {
     /// Whether the lead must ask for the closing analysis before completing the goal.
     pub closing_owed: bool,
     pub speed: f64,
+    /// Conditions that the owner has declined, which a plan should avoid.
+    pub declined: Vec<Conditions>,
     /// Detectors whose readings the conclusion corrects.
     pub miscalibrated: Vec<Detector>,
 }

@@ -12,6 +12,8 @@ pub struct MemberRow {
     pub nature: Nature,
     pub role: Role,
     pub presence: Presence,
+    /// Its subteam.
+    pub team: Option<String>,
     pub activity: Activity,
     /// What it is doing, in a few words.
     pub status: String,
@@ -175,6 +177,8 @@ pub struct VersionRow {
     pub id: VersionId,
     /// With its number, as in "Round 2 analysis v2".
     pub title: String,
+    /// Its place among its artifact's versions, from 1.
+    pub number: u32,
     pub kind: ContentKind,
     pub summary: String,
     pub digest: Digest,

@@ -8,6 +8,9 @@ mod version;
 use atelier_api::{MomentId, RowKey};
 use leptos::{ev, prelude::*};
 
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+
 use super::{Room, Table, conclusion, replay};
 use crate::widgets::{button, fact, mark, paragraph, when_changed};
 
@@ -25,11 +28,12 @@ pub fn panel(room: Room, otherwise: AnyView) -> AnyView {
             }
         });
     });
+    keep_focus(room);
     let selection = when_changed(
         move || room.selected(),
         move |selected| {
             selected.map(|key| view! {
-            <section class="inspector" aria-label="Selected">
+            <section class="inspector" aria-label="Selected" tabindex="-1">
                 <div class="heading"><p class="eyebrow">"Selected"</p> {button("quiet", "Close", move || room.select(None))}</div>
                 {subject(room, key)}
             </section>
@@ -37,6 +41,27 @@ pub fn panel(room: Room, otherwise: AnyView) -> AnyView {
         },
     );
     view! { <div class="side">{otherwise} {selection}</div> }.into_any()
+}
+
+/// A selection made by keyboard takes the focus to the inspector, and closing that gives it back.
+fn keep_focus(room: Room) {
+    let (selected, mut opener) = (Memo::new(move |_| room.selected()), None::<HtmlElement>);
+    let find = |selector| {
+        document().query_selector(selector).ok().flatten().map(JsCast::unchecked_into::<HtmlElement>)
+    };
+    Effect::new(move || match selected.get() {
+        Some(_) => {
+            let by_keyboard = find("a:focus-visible");
+            if by_keyboard.is_some() || (opener.is_some() && find(":focus").is_none()) {
+                request_animation_frame(move || drop(find(".inspector").map(|inspector| inspector.focus())));
+            }
+            opener = by_keyboard.or(opener.take());
+        }
+        // By the next frame, what the inspector hid is on show again.
+        None => {
+            opener.take().into_iter().for_each(|opener| request_animation_frame(move || drop(opener.focus())))
+        }
+    });
 }
 
 fn subject(room: Room, key: RowKey) -> AnyView {

@@ -198,16 +198,12 @@ impl Edit<'_> {
     }
 
     /// A dispense whose vials will never reach the balance stays unverified.
-    fn give_up_on_unweighed(&mut self, rack: Option<RackId>) {
-        let mut never = vec![];
-        self.change_rack(rack, |rack| {
-            if rack.sound().next().is_none() {
-                never = std::mem::take(&mut rack.unweighed);
-            }
-        });
-        never.into_iter().for_each(|dispense| {
-            self.record(OperationRow { effect: Verification::Unverified, ..dispense.row })
-        });
+    fn give_up_on_unweighed(&mut self) {
+        let frozen = self.floor.frozen;
+        let done_with = self.racks().filter(|rack| frozen || rack.sound().next().is_none());
+        for dispense in done_with.flat_map(|rack| std::mem::take(&mut rack.unweighed)).collect::<Vec<_>>() {
+            self.record(OperationRow { effect: Verification::Unverified, ..dispense.row });
+        }
     }
 }
 

@@ -98,7 +98,7 @@ impl Edit<'_> {
             }
             (_, None) => {}
         }
-        self.give_up_on_unweighed(rack);
+        self.give_up_on_unweighed();
     }
 
     pub(super) fn cut_short(&mut self, index: usize, progress: Progress) -> Operation {
@@ -112,7 +112,7 @@ impl Edit<'_> {
         let aboard = operation.trip.as_ref().is_some_and(|trip| trip.picked <= clock);
         if operation.row.capability != Capability::Reset {
             self.change_rack(operation.row.rack, |rack| {
-                rack.attempt += 1;
+                rack.attempt += u32::from(progress == Progress::Failed);
                 if aboard {
                     rack.place = operation.row.device;
                 }
@@ -153,8 +153,8 @@ impl Edit<'_> {
                 rack.settled = true;
                 rack.write_off(Loss::Cancelled, |_| true);
             });
-            self.give_up_on_unweighed(rack);
         }
+        self.give_up_on_unweighed();
     }
 
     pub(super) fn freeze(&mut self) {
@@ -170,10 +170,7 @@ impl Edit<'_> {
         }
         self.interrupt(|capability| capability != Capability::Reset);
         self.halt_fleet(None);
-        let unweighed: Vec<_> = self.racks().flat_map(|rack| std::mem::take(&mut rack.unweighed)).collect();
-        unweighed.into_iter().for_each(|dispense| {
-            self.record(OperationRow { effect: Verification::Unverified, ..dispense.row })
-        });
+        self.give_up_on_unweighed();
     }
 
     /// Devices go back into service, and robots that stand in the way are wheeled to their docks.

@@ -125,7 +125,7 @@ fn permission_for(command: &Command) -> Option<Permission> {
         Operate(_) | Rehearse(_) => Permission::Lab,
         // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
-        | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | ClaimTask(_) | SubmitTask(_)
-        | RejectTask(_) => Permission::Lead,
+        | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_) | ClaimTask(_)
+        | SubmitTask(_) | RejectTask(_) => Permission::Lead,
     })
 }

@@ -2,7 +2,8 @@
 
 use atelier_api::{
     Admission, Digest, GrantId, Invite, MemberId, Nature, Permission, Presence, PublicKey, RequestId, Role,
-    SeatId, WallTime, command::Answer,
+    SeatId, WallTime,
+    command::{Answer, SetTeam},
 };
 
 use super::{Event, Invitation, Seat, terms_digest};
@@ -35,7 +36,11 @@ pub enum Entrant {
 pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, now: WallTime) -> Decided {
     team::owner_only(by)?;
     goal.course.still_open()?;
-    let invite = Invite { name: limits::line("name", &invite.name, limits::NAME_CHARS)?, ..invite };
+    let invite = Invite {
+        name: limits::line("name", &invite.name, limits::NAME_CHARS)?,
+        team: team_name(invite.team.as_deref())?,
+        ..invite
+    };
     if namesake(goal, &invite)?
         .is_some_and(|known| ![Role::Contributor, goal.team[known].role].contains(&invite.role))
     {
@@ -58,6 +63,16 @@ pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, n
     }
     let invitation = Invitation { invite, expires: WallTime(now.0 + INVITATION_DAYS * DAY_MS) };
     Ok(Decision::of(Event::Invited { token, invitation }))
+}
+
+pub(crate) fn set_team(goal: &Goal, by: MemberId, SetTeam { member, team }: SetTeam) -> Decided {
+    team::owner_only(by)?;
+    goal.team.member(member)?;
+    Ok(Decision::of(team::Event::Grouped { member, team: team_name(team.as_deref())? }))
+}
+
+fn team_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
+    given.map(|name| limits::line("team", name, limits::NAME_CHARS)).transpose()
 }
 
 /// The member that an invitation is for, if it is not for a new one. Someone who comes back is the
@@ -116,6 +131,7 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
         .then_all(arrival)
         .then_all(entrusted)
         .then_all(leads)
+        .then_all(invite.team.is_some().then(|| team::Event::Grouped { member, team: invite.team.clone() }))
         .creating(member.0);
 
     let Entrant::Agent { key, token, terms } = entrant else { return Ok(joined) };

@@ -8,7 +8,7 @@ use atelier_api::{
     command::{ClaimTask, RejectTask, SubmitTask},
     wording,
 };
-use atelier_floor::{self as floor, Call, Floor, Observation, Operation, Status};
+use atelier_floor::{self as floor, Call, Floor, Operation};
 use serde::{Deserialize, Serialize};
 
 use super::Event;
@@ -70,8 +70,9 @@ pub(crate) fn raise_or_withdraw(goal: &Goal) -> Option<Decision> {
     let wanted: Vec<_> =
         goal.runs.queue.iter().filter(going).flat_map(|run| wanted_by(goal, floor, run)).collect();
     let open = &goal.gateway.human_tasks;
-    if let Some((&task, _)) =
-        open.iter().find(|(_, task)| wanted.iter().all(|other| other.chore != task.chore))
+    if let Some((&task, _)) = open
+        .iter()
+        .find(|(_, task)| wanted.iter().all(|other| (other.chore, other.run) != (task.chore, task.run)))
     {
         return Some(Decision::of(Event::Dropped { task }));
     }
@@ -80,10 +81,8 @@ pub(crate) fn raise_or_withdraw(goal: &Goal) -> Option<Decision> {
 }
 
 fn wanted_by(goal: &Goal, floor: &Floor, run: &Run) -> Vec<HumanTask> {
-    let rehearsal = run
-        .rehearsal
-        .and_then(|id| goal.gateway.rehearsals.get(&id))
-        .filter(|_| run.leave() == Leave::Granted);
+    let rehearsal =
+        goal.rehearsal_for(run.rehearsal, run.task, &run.spec).ok().filter(|_| run.leave() == Leave::Granted);
     let foreseen = rehearsal.into_iter().flat_map(|rehearsal| rehearsal.row.forecast.blockers.clone());
     let met = floor.job_of(run.task).and_then(|_| floor.stall());
     let waiting = floor
@@ -133,12 +132,7 @@ fn for_operation(floor: &Floor, run: &Run, operation: &Operation) -> HumanTask {
             HumanTask {
                 inputs: inputs.clone(),
                 lasts_ms: expires_minutes.map_or(DAY_MS, |minutes| (minutes * 60_000.0) as u64),
-                ..HumanTask::new(
-                    run,
-                    Chore::Step(row.id),
-                    format!("See to rack {rack}"),
-                    instructions.clone(),
-                )
+                ..HumanTask::new(run, Chore::Step(row.id), format!("Check rack {rack}"), instructions.clone())
             }
         }
         _ => {
@@ -198,18 +192,7 @@ pub(crate) fn submit(
         }
         Chore::Repair => floor::Event::Repaired,
         Chore::Reconnect(operation) => floor::Event::Reconnected { operation },
-        Chore::Step(operation) => {
-            let vials = floor
-                .running
-                .iter()
-                .find(|running| running.row.id == operation)
-                .map_or(0, |step| step.vials.len());
-            floor::Event::Heard {
-                operation,
-                at: floor.clock,
-                status: Status::Done(vec![Observation::AS_EXPECTED; vials]),
-            }
-        }
+        Chore::Step(operation) => floor.as_expected(operation, floor.clock),
     };
     let by_name = goal.team[by].name.clone();
     let supplied =

@@ -97,7 +97,13 @@ impl Course {
             let worse = compared.zip(objective).is_some_and(|((new, old), objective)| {
                 objective.merit(new.value) < objective.merit(old.value)
             });
-            let why = if worse { ", which further readings did not bear out" } else { "" };
+            let why = if worse && before.headline != team[version].record.headline {
+                ", which further readings did not bear out"
+            } else if before.headline == team[version].record.headline && claim.is_some() {
+                " at other conditions"
+            } else {
+                ""
+            };
             (conclusion.number, conclusion.changed_by) = (conclusion.number + 1, version);
             conclusion.replaces = Some(format!("{}{why}", before.headline));
         }

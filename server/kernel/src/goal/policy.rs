@@ -14,6 +14,21 @@ pub struct Judgement {
     pub(crate) reason: String,
     /// Those that the ruling is about.
     pub(crate) samples: BTreeSet<usize>,
+    /// The places of the rules that gave it. None stands for the autonomy level.
+    pub(crate) rules: BTreeSet<Option<usize>>,
+    pub(crate) on_spend: bool,
+}
+
+impl Judgement {
+    pub(crate) fn allowing() -> Self {
+        Self {
+            ruling: Ruling::Allow,
+            reason: String::new(),
+            samples: BTreeSet::new(),
+            rules: BTreeSet::new(),
+            on_spend: false,
+        }
+    }
 }
 
 pub(crate) fn judge(goal: &Goal, spec: &RunSpec, requester: MemberId, forecast: &Forecast) -> Judgement {
@@ -22,21 +37,29 @@ pub(crate) fn judge(goal: &Goal, spec: &RunSpec, requester: MemberId, forecast: 
         ruling,
         reason: reason.into(),
         samples: (0..spec.samples.len()).collect(),
+        rules: [None].into(),
+        on_spend: false,
     };
     let own_action = spec.direct.is_some() && requester == OWNER;
     let by_autonomy = match policy.map(|policy| policy.autonomy).filter(|_| !own_action) {
-        Some(Autonomy::Supervised) => Some(about_all(Ruling::Ask, "Every run needs the owner's leave.")),
+        Some(Autonomy::Supervised) => Some(about_all(Ruling::Ask, "Every run needs the owner's approval.")),
         Some(Autonomy::Planned) => {
-            spec.direct.map(|_| about_all(Ruling::Ask, "A single action needs the owner's leave."))
+            spec.direct.map(|_| about_all(Ruling::Ask, "A single action needs the owner's approval."))
         }
         _ => None,
     };
-    let by_rules = policy.into_iter().flat_map(|policy| &policy.rules).filter_map(|rule| {
+    let rules = policy.into_iter().flat_map(|policy| policy.rules.iter().enumerate());
+    // Once the owner has allowed a limit on spend to be passed, nobody is asked about it again.
+    let rules =
+        rules.filter(|(index, rule)| rule.spend.is_none() || !goal.runs.allowed.contains(&Some(*index)));
+    let by_rules = rules.filter_map(|(index, rule)| {
         let whole = |reason: String| about_all(rule.then, &reason);
         let used = rule.capability.filter(|&named| spec.steps.iter().any(|call| call.capability() == named));
         let used = used.map(|capability| whole(format!("It uses `{}`.", capability.name())));
-        used.or_else(|| overspent(goal, rule, spec, forecast).map(whole))
-            .or_else(|| beyond_a_limit(rule, spec, &goal.course.campaign()?.space))
+        let met = used
+            .or_else(|| overspent(goal, rule, spec, forecast).map(whole))
+            .or_else(|| beyond_a_limit(rule, spec, &goal.course.campaign()?.space))?;
+        Some(Judgement { rules: [Some(index)].into(), on_spend: rule.spend.is_some(), ..met })
     });
     let mut met: Vec<_> = by_rules.chain(by_autonomy).collect();
     let ruling = met.iter().map(|judgement| judgement.ruling).max().unwrap_or(Ruling::Allow);
@@ -44,6 +67,8 @@ pub(crate) fn judge(goal: &Goal, spec: &RunSpec, requester: MemberId, forecast: 
     Judgement {
         ruling,
         reason: met.iter().map(|judgement| judgement.reason.as_str()).collect::<Vec<_>>().join(" "),
+        rules: met.iter().flat_map(|judgement| judgement.rules.clone()).collect(),
+        on_spend: met.iter().any(|judgement| judgement.on_spend),
         samples: met.into_iter().flat_map(|judgement| judgement.samples).collect(),
     }
 }
@@ -82,10 +107,9 @@ fn beyond_a_limit(rule: &Rule, spec: &RunSpec, space: &Space) -> Option<Judgemen
         more => format!(", and {more} more pass that limit"),
     };
     let reason = format!("A sample has {name} {first}, which is {side} {}{others}.", limit?);
-    Some(Judgement { ruling: rule.then, reason, samples })
+    Some(Judgement { ruling: rule.then, reason, samples, ..Judgement::allowing() })
 }
 
-/// Only the run that crosses a limit asks, so that nobody is asked about it twice.
 fn overspent(goal: &Goal, rule: &Rule, spec: &RunSpec, forecast: &Forecast) -> Option<String> {
     let (floor, limit) = (goal.floor()?, rule.above?);
     let (before, more, what) = match rule.spend? {
@@ -93,7 +117,7 @@ fn overspent(goal: &Goal, rule: &Rule, spec: &RunSpec, forecast: &Forecast) -> O
         Spend::ReagentMl => (floor.used.reagent_ml, forecast.consumables.reagent_ml, "mL of reagent"),
         Spend::LabHours => (floor.clock.0 as f64 / 3.6e6, forecast.duration_s as f64 / 3.6e3, "lab hours"),
     };
-    let passed = more > 0.0 && before + more > limit && (rule.then == Ruling::Deny || before <= limit);
+    let passed = more > 0.0 && before + more > limit;
     passed.then(|| {
         format!(
             "It would take the goal to {} {what}, above {limit}.",

@@ -1,7 +1,7 @@
 //! The lead's decision after each round: another one, or the end.
 
 use atelier_api::{
-    Brief, BudgetRow, MemberId, Outcome, Role, RoundId, TaskId, Validity,
+    Brief, BudgetRow, MemberId, Outcome, Role, RoundId, TaskId, TaskState, Validity,
     command::{Complete, OpenRound},
 };
 
@@ -27,7 +27,7 @@ pub(crate) fn open_round(goal: &Goal, by: MemberId, OpenRound { experiments }: O
     let [plan, run, analysis] = [0, 1, 2].map(|offset| TaskId::after(goal.team.tasks.len() + offset));
     let ask = |what, brief, role, after| ask(round, what, brief, role, after);
     // Each analysis rests on the one before, so that an objection to that holds this one up.
-    let last_analysis: Vec<_> = goal.course.rounds.last().map(|round| round.analysis).into_iter().collect();
+    let last_analysis: Vec<_> = goal.last_analysis().into_iter().collect();
     Ok(Decision::of(Event::RoundOpened { experiments, analysis })
         .then(ask("plan", Brief::Plan { experiments }, Role::Planner, last_analysis.clone()))
         .then(ask("readings", Brief::Run, Role::Lab, vec![plan]))
@@ -58,7 +58,7 @@ pub(crate) fn reanalyse(goal: &Goal, by: MemberId) -> Decided {
     let Some(round) = goal.course.round().filter(|_| goal.closing_is_owed()) else {
         return Err(Refusal::NotNow("The conclusion already takes in every reading and the closing checks."));
     };
-    let after = vec![goal.course.rounds[round.index()].analysis];
+    let after = goal.last_analysis().into_iter().collect();
     Ok(Decision::of(Event::Reanalysed { analysis: TaskId::after(goal.team.tasks.len()) }).then(ask(
         round,
         "closing analysis",
@@ -133,6 +133,7 @@ impl Goal {
 
     pub(crate) fn budget(&self, campaign: &Campaign) -> BudgetRow {
         let left = campaign.experiments.saturating_sub(self.runs.committed() + self.course.pledged);
+        let left = if self.runs.spending_ended { 0 } else { left };
         let reserved = campaign.reserve().min(left);
         BudgetRow {
             experiments: campaign.experiments,
@@ -144,7 +145,25 @@ impl Goal {
         }
     }
 
-    fn untried_rows(&self, campaign: &Campaign) -> Option<u32> {
+    /// For a single action, which may not touch what is kept for the closing checks.
+    pub(crate) fn affords(&self, spec: &atelier_floor::RunSpec) -> Result<(), Refusal> {
+        let budget = self.budget(self.course.needs_campaign()?);
+        if spec.readings() > budget.left - budget.reserved {
+            return Err(Refusal::OverBudget { wanted: 1, left: 0 });
+        }
+        Ok(())
+    }
+
+    /// That of the newest round that was not given up.
+    fn last_analysis(&self) -> Option<TaskId> {
+        self.course
+            .rounds
+            .iter()
+            .map(|round| round.analysis)
+            .rfind(|&task| self.team[task].state != TaskState::Cancelled)
+    }
+
+    pub(crate) fn untried_rows(&self, campaign: &Campaign) -> Option<u32> {
         campaign.space.rows.as_ref().map(|rows| (rows.len() - self.plans.tried.len()) as u32)
     }
 

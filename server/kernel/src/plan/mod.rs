@@ -6,7 +6,7 @@ mod requests;
 use std::collections::BTreeSet;
 
 use atelier_api::{
-    Authority, Brief, MemberId, Plan, Purpose, Role, Sample, TaskId, TaskState, VersionId,
+    Authority, Brief, Conditions, MemberId, Plan, Purpose, Role, Sample, TaskId, TaskState, VersionId,
     command::OrderChecks, wording,
 };
 pub(crate) use requests::{operate, rehearse};
@@ -19,11 +19,15 @@ use crate::{
     team::{self, Gist, Hold, Party, Request, SPACE},
 };
 
+const DECLINED_KEPT: usize = 200;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Plans {
     /// The samples of the newest plan, until they are on the floor.
     proposed: Vec<Sample>,
-    /// The table rows that a search has run.
+    /// The newest conditions that the owner has declined.
+    pub declined: Vec<Conditions>,
+    /// The table rows that a search has run, or that were declined.
     pub tried: BTreeSet<usize>,
 }
 
@@ -91,7 +95,10 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
 /// An adopted plan unblocks the lab's task, which is compiled at once.
 pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
     let (task, ready) = goal.team.live().find(|(id, task)| {
-        task.request.brief == Brief::Run && task.state == TaskState::Queued && goal.runs.get(*id).is_none()
+        task.request.brief == Brief::Run
+            && task.state == TaskState::Queued
+            && task.request.round.is_some()
+            && goal.runs.get(*id).is_none()
     })?;
     let campaign = goal.course.campaign()?;
     let spec = campaign.compile(&campaign.lab.procedure, Purpose::Search, goal.plans.proposed.clone()).into();
@@ -133,6 +140,12 @@ impl Plans {
                 self.proposed.clear();
                 let conditions = spec.samples.iter().filter_map(|sample| sample.conditions.as_ref());
                 self.tried.extend(conditions.filter_map(|conditions| campaign.space.row_of(conditions)));
+            }
+            (crate::Event::Run(run::Event::Declined { conditions }), Some(campaign)) => {
+                self.tried
+                    .extend(conditions.iter().filter_map(|conditions| campaign.space.row_of(conditions)));
+                self.declined.extend(conditions.iter().cloned());
+                self.declined.drain(..self.declined.len().saturating_sub(DECLINED_KEPT));
             }
             _ => {}
         }

@@ -12,7 +12,7 @@ use atelier_floor::{Floor, RunSpec};
 
 use super::{check_samples, procedure, taken_by_the_lab};
 use crate::{
-    Goal, Refusal,
+    Goal, OWNER, Refusal,
     decision::{Decided, Decision},
     gateway::{self, Rehearsed},
     goal::judge,
@@ -20,13 +20,13 @@ use crate::{
     team::{self, Party, Quoted, Request},
 };
 
-/// How many runs may wait for the lab.
+/// How many of the owner's actions may wait for the lab. Anyone else has a quarter of that.
 const QUEUE: usize = 20;
 
 /// A run of one step. It passes the same gate and policy as any other.
 pub(crate) fn operate(goal: &Goal, by: MemberId, request: Operate) -> Decided {
     let Operate { capability, device, ml, celsius, minutes, rehearse_only, rehearsal: cited } = request;
-    let (floor, campaign) = (goal.needs_floor()?, goal.course.needs_campaign()?);
+    let floor = goal.needs_floor()?;
     let device = choose(floor, capability, device.as_deref())?;
     let step = ProcedureStep { ml, celsius, minutes, ..ProcedureStep::plainly(capability) };
     procedure::check_step(&step, &floor.layout, Some(device))?;
@@ -43,11 +43,13 @@ pub(crate) fn operate(goal: &Goal, by: MemberId, request: Operate) -> Decided {
     }
 
     goal.course.still_open()?;
-    limits::at_most("runs waiting for the lab", goal.runs.queue.len() + 1, QUEUE)?;
-    let budget = goal.budget(campaign);
-    if spec.readings() > budget.left - budget.reserved {
-        return Err(Refusal::OverBudget { wanted: 1, left: 0 });
+    let theirs = goal.runs.queue.iter().filter(|run| goal.team.requester(&goal.team[run.task]) == by).count();
+    if theirs >= if by == OWNER { QUEUE } else { QUEUE / 4 } {
+        return Err(Refusal::NotNow(
+            "You have as many actions waiting for the lab as you may. Wait, or cancel one.",
+        ));
     }
+    goal.affords(&spec)?;
     let task = TaskId::after(goal.team.tasks.len());
     let forecast = match cited {
         Some(_) => goal.rehearsal_for(cited, task, &spec)?.row.forecast.clone(),
@@ -67,7 +69,7 @@ pub(crate) fn operate(goal: &Goal, by: MemberId, request: Operate) -> Decided {
         round: None,
         after: vec![],
     };
-    let effects = vec![forecast.words(), outlook, format!("Its result will be that of task {task}.")];
+    let effects = vec![format!("Requested, as task {task}."), forecast.words(), outlook];
     Ok(Decision::of(team::Event::Asked(request))
         .then(run::Event::Compiled { task, round: None, spec })
         .then(taken_by_the_lab(goal, task)?)
@@ -160,7 +162,7 @@ fn trial(
     faults: Vec<Fault>,
 ) -> Decision {
     let forecast = floor.fork(None, &spec, faults.clone()).forecast();
-    let effects = vec![forecast.words()];
+    let effects = vec![format!("This is rehearsal {}.", goal.gateway.next_rehearsal()), forecast.words()];
     Decision::of(gateway::Event::Rehearsed { of: Rehearsed::Trial { by, title, spec, faults }, forecast })
         .creating(goal.gateway.next_rehearsal().0)
         .reporting(effects)

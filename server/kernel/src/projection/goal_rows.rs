@@ -26,6 +26,7 @@ impl View<'_> {
             title: course.charter.title.clone(),
             purpose: course.charter.purpose.clone(),
             success: course.charter.success.clone(),
+            synthetic: course.charter.synthetic,
             phase,
             outcome: course.ending.as_ref().map(|ending| ending.outcome),
             reason,
@@ -90,6 +91,7 @@ impl View<'_> {
             budget: goal.budget(campaign),
             closing_owed: goal.closing_is_owed(),
             speed: campaign.speed,
+            declined: goal.plans.declined.clone(),
             miscalibrated: corrections.map(|correction| correction.detector).collect(),
         }
     }

@@ -45,10 +45,15 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
                 team,
                 Mark::Request,
                 lab,
-                format!("asked leave for “{}”", title(*task)),
+                format!("asked approval for “{}”", title(*task)),
                 RowKey::Task(*task),
             );
             draft.to(OWNER).detail(&judgement.reason)
+        }
+        Event::Run(run::Event::SpendingEnded) => {
+            step(lab, "reached the policy's limit on spend".into(), RowKey::Member(lab))
+                .detail("The campaign concludes on what it has.")
+                .caption("Limit reached")
         }
         Event::Run(run::Event::Decided { task, allow }) => {
             let verdict = if *allow { "Allowed" } else { "Declined" };
@@ -83,7 +88,9 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
         Event::Floor(_) => {
             let incident = goal.gateway.incident.as_ref()?;
             let draft = Draft::new(team, Mark::Failure, lab, "", RowKey::Device(incident.device));
-            Draft { text: incident.what.clone(), ..draft }.detail(incident.recovery).caption("Lab fault")
+            Draft { text: incident.what.clone(), ..draft }
+                .detail(incident.recovery)
+                .caption(format!("{} fault", floor.layout.name(incident.device)))
         }
         _ => return None,
     })

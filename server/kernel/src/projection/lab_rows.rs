@@ -3,7 +3,7 @@
 use atelier_api::{
     HumanTaskId, HumanTaskRow, Need, NeedKind, OperationId, OperationRow, Rehearsals, RowKey, RunRow, TaskId,
     TaskState, WorkcellRow,
-    command::{ClaimTask, Decide, RejectTask, Repair},
+    command::{ClaimTask, Consent, Decide, RejectTask, Repair},
 };
 
 use super::View;
@@ -91,8 +91,8 @@ impl View<'_> {
             let (task, asked) = (run.task, &self.team[run.task]);
             let forecast = run.rehearsal.and_then(|id| self.goal.gateway.rehearsals.get(&id));
             let answers = [
-                ("Allow", "The lab runs it as rehearsed.", true),
-                ("Decline", "What the policy asked about is not run.", false),
+                ("Allow", "The lab runs it as rehearsed.", Consent::Allow),
+                ("Decline", "What the policy asked about is not run.", Consent::Decline),
             ];
             Need {
                 kind: NeedKind::Attend,
@@ -107,8 +107,8 @@ impl View<'_> {
                 subject: RowKey::Task(task),
                 choices: answers
                     .into_iter()
-                    .filter_map(|(label, effect, allow)| {
-                        self.offer(label, effect, None, Decide { task, allow })
+                    .filter_map(|(label, effect, answer)| {
+                        self.offer(label, effect, None, Decide { task, answer })
                     })
                     .collect(),
             }

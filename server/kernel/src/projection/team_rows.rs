@@ -21,6 +21,7 @@ impl View<'_> {
             nature: member.nature,
             role: member.role,
             presence: member.presence,
+            team: member.team.clone(),
             activity,
             status: if id == self.team.lead() {
                 format!("Leads · {}", lower_first(&status))
@@ -75,11 +76,11 @@ impl View<'_> {
         let team = self.team;
         if team.live().any(|(_, task)| team.adoptable(task).is_some() && team.requester(task) == team.lead())
         {
-            "Has work to adopt".into()
+            "Must adopt".into()
         } else if self.lead_has_a_free_hand() {
             "Deciding".into()
         } else {
-            "Waits for the team".into()
+            "Waiting".into()
         }
     }
 
@@ -157,6 +158,7 @@ impl View<'_> {
         Ok(VersionRow {
             id,
             title: version.title(),
+            number: record.number,
             kind: record.kind,
             summary: record.summary.clone(),
             digest: record.digest.clone(),

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use atelier_api::{
     Authority, Capability, Content, Purpose, Reading, ReadingId, Readings, RoundId, RunRecord, StepRecord,
-    TaskState, Verification, wording,
+    TaskState, Verification, VersionId, wording,
 };
 use atelier_floor::{self as floor, Floor, Job};
 
-use super::{Event, Run};
+use super::{Event, Leave, Run};
 use crate::{
-    Body, Goal,
+    Body, Goal, OWNER,
     decision::Decision,
     team::{self, Gist},
 };
@@ -22,7 +22,11 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
     let Some((floor, job)) = on_the_floor.filter(|_| goal.team[task].state != TaskState::Cancelled) else {
         let closed =
             Event::Closed { task, round, readings: None, values: vec![], standards: BTreeSet::new() };
-        return Decision::of(closed).then_all(unloaded);
+        let why = format!(
+            "It was not done. {}.",
+            if matches!(run.leave(), Leave::Declined | Leave::Denied) { run.policy() } else { "Cancelled" }
+        );
+        return Decision::of(closed).then_all(unloaded).then_all(word_to_requester(goal, run, &why, None));
     };
     let reading = |(count, (&sample, &(detector, value))): (usize, (&usize, _))| Reading {
         id: ReadingId::after(goal.runs.recorded as usize + count),
@@ -51,6 +55,7 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
     };
     let record = record(floor, job, run);
     let (headline, summary) = words(job, &readings, &record);
+    let note = word_to_requester(goal, run, &summary, Some(goal.team.next_version()));
     let gist = Gist {
         summary,
         headline,
@@ -63,7 +68,22 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
     let body =
         Body::new(Content::Readings(Readings { follows: goal.runs.newest_readings, readings, record }));
     let lab = team::Hand { member: goal.team.assignee(&goal.team[task]), seat: None };
-    team::hand_in(&goal.team, task, lab, body, gist).then_all(unloaded)
+    team::hand_in(&goal.team, task, lab, body, gist).then_all(unloaded).then_all(note)
+}
+
+/// A note, so that an agent that waits for its single action is woken.
+fn word_to_requester(goal: &Goal, run: &Run, outcome: &str, cites: Option<VersionId>) -> Option<team::Event> {
+    let task = &goal.team[run.task];
+    let to =
+        Some(goal.team.requester(task)).filter(|&member| run.spec.direct.is_some() && member != OWNER)?;
+    let text = format!("Task {}, “{}”: {outcome}", run.task, task.request.title);
+    Some(team::Event::Noted(team::NoteRecord {
+        text,
+        by: goal.team.assignee(task),
+        to: Some(to),
+        cites,
+        reply_to: None,
+    }))
 }
 
 fn record(floor: &Floor, job: &Job, run: &Run) -> RunRecord {

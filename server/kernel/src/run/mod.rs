@@ -8,7 +8,10 @@ use std::{
     sync::Arc,
 };
 
-use atelier_api::{Blocker, Detector, Purpose, RehearsalId, RoundId, Supplied, TaskId, TaskState, VersionId};
+use atelier_api::{
+    Blocker, Conditions, Detector, Purpose, RehearsalId, RoundId, Ruling, Supplied, TaskId, TaskState,
+    VersionId,
+};
 use atelier_floor::{self as floor, Floor, RunSpec};
 pub(crate) use leave::{Leave, cancel, decide, deliver};
 use serde::{Deserialize, Serialize};
@@ -34,6 +37,10 @@ pub(crate) struct Runs {
     pub spans: BTreeMap<TaskId, (u64, u64)>,
     /// The newest search that is over or, until there is one, any run that is.
     pub showpiece: Option<TaskId>,
+    /// The rules that the owner has allowed any run to pass.
+    pub allowed: BTreeSet<Option<usize>>,
+    /// Whether a limit on spend has ended the campaign's experiments.
+    pub spending_ended: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +53,8 @@ pub(crate) struct Run {
     /// How many times in a row the policy has given that ruling.
     pub judgings: u32,
     pub answer: Option<leave::Answer>,
+    /// The rules that the owner has answered for this spec.
+    answered: BTreeSet<Option<usize>>,
     supplied: Vec<Supplied>,
 }
 
@@ -73,6 +82,11 @@ pub enum Event {
         task: TaskId,
         reached: bool,
     },
+    /// No later plan should propose these.
+    Declined {
+        conditions: Vec<Conditions>,
+    },
+    SpendingEnded,
     /// A new spec, without the samples that were declined.
     Trimmed {
         task: TaskId,
@@ -117,28 +131,35 @@ fn advance(goal: &Goal, floor: &Floor, run: &Run) -> Option<Decision> {
     if loaded && floor.recovery_is_spent() {
         return Some(Decision::of(team::Event::Failed { task, reason: Blocker::RecoverySpent.words() }));
     }
-    let Ok(rehearsal) = goal.rehearsal_for(run.rehearsal, task, &run.spec) else {
+    // One that waits its turn is rehearsed again only when that comes.
+    let (rehearsal, free) =
+        (goal.rehearsal_for(run.rehearsal, task, &run.spec), floor.job.is_none() && floor.is_still());
+    if rehearsal.is_err() && (loaded || free || run.rehearsal.is_none()) {
         return Some(rehearse(goal, floor, run));
-    };
-    if run.leave() != Leave::Granted {
-        return leave::withheld(goal, run, loaded);
     }
-    if goal.course.paused || !rehearsal.row.forecast.blockers.is_empty() {
+    if run.leave() != Leave::Granted {
+        return leave::withheld(goal, run);
+    }
+    if goal.course.paused || !rehearsal.ok()?.row.forecast.blockers.is_empty() {
         return None;
     }
     if !loaded {
-        let free = floor.job.is_none() && floor.is_still();
         return free.then(|| Decision::of(floor::Event::Loaded { run: task, spec: run.spec.clone() }));
     }
     match gateway::start(goal, run, floor.next_operation()?) {
         Err(Refusal::RehearsalUsed) => Some(rehearse(goal, floor, run)),
-        started => started.ok(),
+        Err(refusal) => Some(Decision::of(team::Event::Failed { task, reason: refusal.to_string() })),
+        Ok(started) => Some(started),
     }
 }
 
 fn rehearse(goal: &Goal, floor: &Floor, run: &Run) -> Decision {
     let (task, forecast) = (run.task, floor.fork(Some(run.task), &run.spec, vec![]).forecast());
-    let judgement = judge(goal, &run.spec, goal.team.requester(&goal.team[task]), &forecast);
+    let judgement = match floor.job_of(task).is_some_and(|job| job.abandoned) {
+        // All that is left is to take its racks back.
+        true => Judgement::allowing(),
+        false => judge(goal, &run.spec, goal.team.requester(&goal.team[task]), &forecast),
+    };
     Decision::of(gateway::Event::Rehearsed { of: Rehearsed::Run(task), forecast }).then(Event::Cleared {
         task,
         rehearsal: goal.gateway.next_rehearsal(),
@@ -163,9 +184,11 @@ impl Runs {
         self.queue.iter().find(|run| run.task == task)
     }
 
-    /// Measured, or compiled into a run.
+    /// Measured, or compiled into a run. A single action counts only once it may go ahead.
     pub fn committed(&self) -> u32 {
-        self.recorded + self.queue.iter().map(|run| run.spec.readings()).sum::<u32>()
+        let counted =
+            self.queue.iter().filter(|run| run.spec.direct.is_none() || run.leave() != Leave::Asked);
+        self.recorded + counted.map(|run| run.spec.readings()).sum::<u32>()
     }
 
     fn change(&mut self, task: TaskId, change: impl FnOnce(&mut Run)) {
@@ -208,25 +231,42 @@ impl Runs {
                     judgement: None,
                     judgings: 0,
                     answer: None,
+                    answered: BTreeSet::new(),
                     supplied: vec![],
                 });
             }
             Event::Cleared { task, rehearsal, judgement } => self.change(task, |run| {
+                // An answer is to the question that was put, and to no later one.
+                run.answer.take_if(|answer| {
+                    answer.delivered
+                        && judgement.ruling == Ruling::Ask
+                        && !judgement.rules.is_subset(&run.answered)
+                });
                 let same = run.judgement.as_ref().is_some_and(|last| last.ruling == judgement.ruling);
                 (run.rehearsal, run.judgement, run.judgings) =
                     (Some(rehearsal), Some(judgement), if same { run.judgings + 1 } else { 1 });
             }),
             Event::Decided { task, allow } => {
+                let rules = self
+                    .get(task)
+                    .and_then(|run| run.judgement.clone())
+                    .map(|judgement| judgement.rules)
+                    .unwrap_or_default();
+                self.allowed.extend(rules.iter().filter(|_| allow));
                 self.change(task, |run| {
-                    run.answer = Some(leave::Answer { allow, delivered: false, deliveries: 0 })
+                    run.answered.extend(rules);
+                    run.answer = Some(leave::Answer { allow, delivered: false, deliveries: 0 });
                 });
             }
+            Event::Declined { .. } => {}
+            Event::SpendingEnded => self.spending_ended = true,
             Event::Delivered { task, reached } => self.change(task, |run| {
                 run.answer.iter_mut().for_each(|answer| {
                     (answer.delivered, answer.deliveries) = (reached, answer.deliveries + 1)
                 });
             }),
-            Event::Trimmed { task, spec } => self.change(task, |run| run.spec = spec),
+            Event::Trimmed { task, spec } => self
+                .change(task, |run| (run.spec, run.rehearsal, run.answered) = (spec, None, BTreeSet::new())),
             Event::Closed { task, readings, standards, .. } => {
                 let is_search = self.get(task).is_some_and(|run| run.spec.purpose == Purpose::Search);
                 if is_search {

@@ -23,6 +23,7 @@ impl Team {
                     nature,
                     role,
                     presence: Presence::Active,
+                    team: None,
                     judges,
                     silent: false,
                     read_through: None,
@@ -35,6 +36,10 @@ impl Team {
             Event::Entrusted { member, judges } => {
                 edit.changes.door = true;
                 edit.team.members[member.index()].judges = judges;
+            }
+            Event::Grouped { member, team } => {
+                edit.changes.touch(RowKey::Member(member));
+                edit.team.members[member.index()].team = team;
             }
             Event::LeadChanged { to } => (edit.team.lead, edit.team.stirred) = (Some(to), seq),
             Event::Asked(request) => edit.add_task(request),

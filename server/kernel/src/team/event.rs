@@ -28,6 +28,11 @@ pub enum Event {
         member: MemberId,
         judges: bool,
     },
+    /// Into a subteam, or out of one.
+    Grouped {
+        member: MemberId,
+        team: Option<String>,
+    },
     LeadChanged {
         to: MemberId,
     },

@@ -62,6 +62,7 @@ pub(crate) struct Member {
     pub nature: Nature,
     pub role: Role,
     pub presence: Presence,
+    pub team: Option<String>,
     /// Whether reviews may be sent to them.
     pub judges: bool,
     /// Whether an agent has let a lease or a review lie, and done nothing since.
