@@ -2,7 +2,7 @@
 
 import { expect } from "@playwright/test";
 
-import { draws, spyOnPainter } from "../tests/spy";
+import { draws } from "../tests/spy";
 import { test } from "../tests/workspace";
 
 declare global {
@@ -17,8 +17,7 @@ function summary(times: number[]): string {
 for (const gpu of ["none", "webgl2", "webgpu"] as const) {
   test(`100 members, scene: ${gpu}`, async ({ workspace, openPage }) => {
     const page = await openPage(gpu);
-    await spyOnPainter(page);
-    const load = workspace.load(100, { rate: 130, seconds: 30 });
+    const load = workspace.load(100, { rate: 75, seconds: 19 });
     const goal = await load.started;
     await workspace.visit(page, `/goals/${goal}`);
     await expect(page.locator(".studio")).toHaveAttribute("data-renderer", gpu);

@@ -22,11 +22,9 @@ test(`${MINUTES} minutes with 100 members`, async ({ workspace, openPage }) => {
     await devtools.send("HeapProfiler.collectGarbage");
     const { metrics } = await devtools.send("Performance.getMetrics");
     const [heap, nodes] = ["JSHeapUsedSize", "Nodes"].map((wanted) => metrics.find(({ name }) => name === wanted)!.value);
-    const wasm = await page.evaluate(async () => {
-      const boot = document.querySelector<HTMLScriptElement>("script[type=module]")!.src;
-      const bytes = async (name: string): Promise<number> => (await (await import(new URL(name, boot).href)).default()).memory.buffer.byteLength;
-      return (await bytes("app.js")) + (await bytes("painter-webgl2.js"));
-    });
+    const bytes = async (module: string): Promise<number> => (await (await import(module)).default()).memory.buffer.byteLength;
+    const beside = (name: string): string => new URL(name, page.workers()[0].url()).href;
+    const wasm = (await page.evaluate(bytes, beside("app.js"))) + (await page.workers()[0].evaluate(bytes, beside("painter-webgl2.js")));
     console.log(`  minute ${minute}: JS heap ${(heap / 1e6).toFixed(1)} MB, wasm memory ${(wasm / 1e6).toFixed(1)} MB, ${nodes} DOM nodes`);
   }
 });

@@ -1,7 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { type Page, expect } from "@playwright/test";
 
-import { draws, spyOnPainter } from "./spy";
+import { draws } from "./spy";
 import { type Workspace, campaign, fitsItsWidth, hydrated, pinch, press, region, test } from "./workspace";
 
 async function corrected(workspace: Workspace) {
@@ -82,7 +82,6 @@ test("a failure shows through a collapsed cluster, and one cluster opens at a ti
 
 test("nothing is drawn while idle or under Pause motion, and the viewer's choices are remembered", async ({ workspace, openPage }) => {
   const [page, goal] = [await openPage("webgl2"), await workspace.create({ title: "A question" })];
-  await spyOnPainter(page);
   await workspace.visit(page, `/goals/${goal}`);
   await expect(studio(page)).toHaveAttribute("data-renderer", "webgl2");
   await studio(page).getByText("View", { exact: true }).click();
@@ -95,7 +94,7 @@ test("nothing is drawn while idle or under Pause motion, and the viewer's choice
   await workspace.act(goal, "ask", { to: 2, title: "Weigh it" });
   await expect(region(page, "Who owes what")).toContainText("Weigh it");
   await page.waitForTimeout(1_000);
-  expect((await draws(page)) - idle).toBeLessThan(7);
+  expect([1, 2, 3, 4, 5, 6]).toContain((await draws(page)) - idle);
 
   await page.getByLabel("List only").check();
   const requests: string[] = [];

@@ -3,7 +3,6 @@
 import type { Page } from "@playwright/test";
 
 interface Spy {
-  draws: number;
   /** The last bytes of each layer, and the last camera. */
   layers: Uint8Array[];
   clipFromWorld: number[];
@@ -12,19 +11,19 @@ interface Spy {
 
 declare global {
   var spy: Spy;
+  var drawn: number;
 }
 
 const WRAPPER = `
 export async function openPainter(backend, canvas) {
   const painter = await openRealPainter(backend, canvas);
   if (!painter) return null;
-  const spy = (globalThis.spy = { draws: 0, layers: [], clipFromWorld: new Float32Array(16), painter });
+  const spy = (globalThis.spy = { layers: [], clipFromWorld: new Float32Array(16), painter });
   return {
     upload: (layer, bytes) => painter.upload(layer, (spy.layers[layer] = bytes.slice())),
-    draw(matrix, background, size, ratio, time) {
-      spy.draws++;
-      spy.clipFromWorld.set(matrix);
-      return painter.draw(matrix, background, size, ratio, time);
+    aim(shot) {
+      spy.clipFromWorld.set(shot.subarray(0, 16));
+      painter.aim(shot);
     },
   };
 }`;
@@ -36,4 +35,14 @@ export async function spyOnPainter(page: Page): Promise<void> {
   });
 }
 
-export const draws = (page: Page): Promise<number> => page.evaluate(() => spy.draws);
+/** How many frames the painter's thread has asked for since this was first called. */
+export function draws(page: Page): Promise<number> {
+  return page.workers().at(-1)!.evaluate(() => {
+    if (globalThis.drawn === undefined) {
+      const request = requestAnimationFrame;
+      globalThis.drawn = 0;
+      globalThis.requestAnimationFrame = (frame) => (drawn++, request(frame));
+    }
+    return drawn;
+  });
+}

@@ -64,7 +64,12 @@ test("a lost context is replaced, and a figure can be picked", async ({ workspac
   await workspace.visit(page, `/goals/${goal}`);
   const canvas = page.locator("[data-renderer] canvas");
   const lost = await canvas.elementHandle();
-  await lost!.evaluate((old: HTMLCanvasElement) => old.getContext("webgl2")!.getExtension("WEBGL_lose_context")!.loseContext());
+  await page.workers()[0].evaluate(() => {
+    WebGL2RenderingContext.prototype.drawArraysInstanced = function () {
+      this.getExtension("WEBGL_lose_context")?.loseContext();
+    };
+  });
+  await page.setViewportSize({ ...page.viewportSize()!, width: page.viewportSize()!.width - 2 });
   await expect.poll(() => lost!.evaluate((old) => old.isConnected)).toBe(false);
   await expect.poll(() => activePixels(page)).toBeGreaterThan(150);
 

@@ -33,6 +33,35 @@ impl Layer {
     pub const ALL: [Self; 5] = [Self::Solids, Self::Movers, Self::Instances, Self::Lines, Self::Glyphs];
 }
 
+/// All that the painter needs for a frame, besides its buffers and the time.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Shot {
+    pub(crate) clip_from_world: [f32; 16],
+    pub(crate) background: [f32; 4],
+    /// In CSS pixels.
+    pub(crate) size: [f32; 2],
+    pub(crate) pixel_ratio: f32,
+    /// It comes last, where the painter's thread looks for it.
+    still_after_s: f32,
+}
+
+impl Shot {
+    pub fn new(camera: &Camera, palette: &Palette, pixel_ratio: f32, still_after_s: f32) -> Self {
+        Self {
+            clip_from_world: camera.clip_from_world().to_cols_array(),
+            background: palette.field.0.map(|channel| f32::from(channel) / 255.0),
+            size: camera.viewport.to_array(),
+            pixel_ratio,
+            still_after_s,
+        }
+    }
+
+    pub fn numbers(&self) -> &[f32] {
+        cast_slice(std::slice::from_ref(self))
+    }
+}
+
 /// An outline extruded upwards.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]

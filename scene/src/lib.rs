@@ -17,7 +17,7 @@ mod shapes;
 pub mod studio;
 
 pub use camera::{Angle, Camera};
-pub use drawing::{Drawing, Layer, Sign};
+pub use drawing::{Drawing, Layer, Shot, Sign};
 pub use gesture::{Gesture, Nudge, Range};
 pub use glam::Vec2;
 pub use labels::Label;

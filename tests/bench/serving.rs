@@ -47,7 +47,7 @@ pub async fn bytes() {
     for (what, files) in [
         ("readable: a finished campaign's page, and the styles", &["style.css", "icon.svg", "look.js"][..]),
         ("first interaction: with the app", &["boot.js", "painter.js", "app.js", "app_bg.wasm"]),
-        ("with the WebGPU painter", &["painter-webgpu.js", "painter-webgpu_bg.wasm"]),
+        ("with the WebGPU painter", &["painter-worker.js", "painter-webgpu.js", "painter-webgpu_bg.wasm"]),
     ] {
         for file in files {
             total += size(&format!("{folder}{file}")).await;

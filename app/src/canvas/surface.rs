@@ -1,15 +1,15 @@
-//! The painter's life: opening a back end, sending it what changed, and drawing only while something moves.
+//! The painter's life: opening a back end, sending it what has changed, and replacing it when it is lost.
 
 use std::{cell::RefCell, rc::Rc};
 
-use atelier_scene::{Camera, Drawing, Layer, Palette};
+use atelier_scene::{Camera, Drawing, Layer, Palette, Shot};
 use gloo_events::EventListener;
 use leptos::{html, prelude::*, task::spawn_local};
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement};
 
-use super::{Renderer, now_ms, token};
+use super::{Renderer, token};
 use crate::look::Look;
 
 const BACK_ENDS: [&str; 2] = ["webgpu", "webgl2"];
@@ -24,18 +24,11 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = openPainter)]
     async fn open_painter(back_end: &str, canvas: &Element) -> Result<JsValue, JsValue>;
 
-    #[wasm_bindgen(method, catch)]
-    fn upload(this: &Painter, layer: usize, bytes: &[u8]) -> Result<(), JsValue>;
+    #[wasm_bindgen(method)]
+    fn upload(this: &Painter, layer: usize, bytes: &[u8]);
 
-    #[wasm_bindgen(method, catch)]
-    fn draw(
-        this: &Painter,
-        clip_from_world: &[f32],
-        background: &[u8],
-        size: &[f32],
-        pixel_ratio: f32,
-        time_s: f32,
-    ) -> Result<bool, JsValue>;
+    #[wasm_bindgen(method)]
+    fn aim(this: &Painter, shot: &[f32]);
 }
 
 #[derive(Clone, Copy)]
@@ -48,25 +41,14 @@ pub struct Surface {
 
 struct State {
     frame: HtmlElement,
-    renderer: Renderer,
-    palette: Palette,
+    surface: Surface,
+    /// The back end that has drawn, or "none" once all have failed.
+    back_end: Renderer,
     /// The back end to try next, counted in lives.
     attempt: usize,
-    open: Option<Open>,
+    open: Option<(Painter, [EventListener; 2])>,
     drawing: Drawing,
-    /// Whether the painter has yet to be given it.
-    changed: bool,
     still_after_s: f32,
-    camera: Option<Camera>,
-    hidden: bool,
-    frame_requested: bool,
-}
-
-struct Open {
-    painter: Painter,
-    /// What the painter holds.
-    uploaded: Drawing,
-    _on_loss: EventListener,
 }
 
 type Shared = Rc<RefCell<State>>;
@@ -79,36 +61,26 @@ impl Surface {
             palette: RwSignal::new(None),
             camera: StoredValue::new(None),
         };
-        Effect::new(move |_: Option<Option<()>>| {
-            let (frame, hidden): (HtmlElement, _) = (frame.get()?.into(), look.list_only.get());
+        let back_end = RwSignal::new(None);
+        Effect::new(move || renderer.set(if look.list_only.get() { Some("none") } else { back_end.get() }));
+        Effect::new(move || {
             look.light.track();
-            let palette = Palette::read(|name| token(&frame, name));
-            if hidden {
-                renderer.set(Some("none"));
-            } else if surface.shared.read_value().is_none() {
+            let frame = frame.get().filter(|_| !look.list_only.get()).map(HtmlElement::from);
+            surface.palette.set(frame.as_ref().map(|frame| Palette::read(|name| token(frame, name))));
+            if let Some(frame) = frame.filter(|_| surface.shared.read_value().is_none()) {
                 let state = State {
                     frame,
-                    renderer,
-                    palette,
+                    surface,
+                    back_end,
                     attempt: 0,
                     open: None,
                     drawing: Drawing::default(),
-                    changed: false,
                     still_after_s: 0.0,
-                    camera: surface.camera.get_value(),
-                    hidden,
-                    frame_requested: false,
                 };
                 let shared = Rc::new(RefCell::new(state));
                 spawn_local(open(shared.clone()));
                 surface.shared.set_value(Some(SendWrapper::new(shared)));
             }
-            surface.change(|state| {
-                (state.palette, state.hidden) = (palette, hidden);
-                true
-            });
-            surface.palette.set((!hidden).then_some(palette));
-            Some(())
         });
         surface
     }
@@ -120,123 +92,66 @@ impl Surface {
 
     /// What is on show already is not drawn again.
     pub fn show(self, drawing: Drawing) {
-        self.change(|state| {
-            if state.drawing != drawing {
-                (state.still_after_s, state.drawing, state.changed) =
-                    (drawing.still_after_s(), drawing, true);
-            }
-            state.changed
-        });
+        let Some(shared) = &*self.shared.read_value() else { return };
+        let mut state = shared.borrow_mut();
+        state.still_after_s = drawing.still_after_s();
+        let held = std::mem::replace(&mut state.drawing, drawing);
+        state.send_changes(&held);
     }
 
     pub fn aim(self, camera: Camera) {
-        self.camera.set_value(Some(camera));
-        self.change(|state| state.camera.replace(camera) != Some(camera));
+        if self.camera.write_value().replace(camera) != Some(camera) {
+            self.shared.read_value().iter().for_each(|shared| shared.borrow().send_shot());
+        }
+    }
+}
+
+impl State {
+    /// `held` is what the painter has.
+    fn send_changes(&self, held: &Drawing) {
+        let Some((painter, _)) = &self.open else { return };
+        let changed = Layer::ALL.into_iter().filter(|&layer| held.bytes(layer) != self.drawing.bytes(layer));
+        if changed.map(|layer| painter.upload(layer as usize, self.drawing.bytes(layer))).count() > 0 {
+            self.send_shot();
+        }
     }
 
-    /// `change` says whether a frame is needed.
-    fn change(self, change: impl FnOnce(&mut State) -> bool) {
-        if let Some(shared) = &*self.shared.read_value() {
-            let needed = change(&mut shared.borrow_mut());
-            needed.then(|| request_frame(shared));
+    fn send_shot(&self) {
+        if let (Some((painter, _)), Some(camera), Some(palette)) =
+            (&self.open, self.surface.camera.get_value(), self.surface.palette.get_untracked())
+        {
+            painter.aim(
+                Shot::new(&camera, &palette, window().device_pixel_ratio() as f32, self.still_after_s)
+                    .numbers(),
+            );
         }
     }
 }
 
 /// Tries the back ends in turn. With none left, the list stands in.
-async fn open(surface: Shared) {
-    let (frame, renderer) = (surface.borrow().frame.clone(), surface.borrow().renderer);
+async fn open(shared: Shared) {
+    let (frame, drawn_by) = (shared.borrow().frame.clone(), shared.borrow().back_end);
     loop {
         frame.replace_children_with_node_0();
-        let Some(back_end) = BACK_ENDS.get(surface.borrow().attempt / LIVES) else {
-            return renderer.set(Some("none"));
+        let Some(&back_end) = BACK_ENDS.get(shared.borrow().attempt / LIVES) else {
+            return drawn_by.set(Some("none"));
         };
         let Ok(canvas) = document().create_element("canvas") else { return };
         let _ = (canvas.set_attribute("aria-hidden", "true"), frame.append_child(&canvas));
-        match open_painter(back_end, &canvas).await {
-            Ok(painter) if !painter.is_null() => {
-                let loser = surface.clone();
-                let on_loss = EventListener::once(&canvas, "webglcontextlost", move |_| {
-                    queue_microtask(move || lose(&loser))
-                });
-                surface.borrow_mut().open = Some(Open {
-                    painter: painter.unchecked_into(),
-                    uploaded: Drawing::default(),
-                    _on_loss: on_loss,
-                });
-                surface.borrow_mut().changed = true;
-                return request_frame(&surface);
-            }
-            _ => {
-                let attempt = &mut surface.borrow_mut().attempt;
-                *attempt = (*attempt / LIVES + 1) * LIVES;
-            }
-        }
-    }
-}
-
-fn lose(surface: &Shared) {
-    if surface.borrow_mut().open.take().is_some() {
-        surface.borrow_mut().attempt += 1;
-        spawn_local(open(surface.clone()));
-    }
-}
-
-fn request_frame(surface: &Shared) {
-    if std::mem::replace(&mut surface.borrow_mut().frame_requested, true) {
-        return;
-    }
-    let surface = surface.clone();
-    request_animation_frame(move || {
-        let painted = surface.borrow_mut().paint();
-        match painted {
-            Painted::Moving => request_frame(&surface),
-            Painted::Still => {}
-            Painted::Lost => lose(&surface),
-        }
-    });
-}
-
-enum Painted {
-    Still,
-    Moving,
-    Lost,
-}
-
-impl State {
-    fn paint(&mut self) -> Painted {
-        self.frame_requested = false;
-        let (Some(Open { painter, uploaded, .. }), Some(camera), false) =
-            (&mut self.open, self.camera, self.hidden)
-        else {
-            return Painted::Still;
+        let painter = open_painter(back_end, &canvas).await.ok().filter(|painter| !painter.is_null());
+        let mut state = shared.borrow_mut();
+        let Some(painter) = painter else {
+            state.attempt = (state.attempt / LIVES + 1) * LIVES;
+            continue;
         };
-        let drawing = &self.drawing;
-        if std::mem::take(&mut self.changed) {
-            let mut changed = Layer::ALL
-                .into_iter()
-                .enumerate()
-                .filter(|(_, layer)| uploaded.bytes(*layer) != drawing.bytes(*layer));
-            if changed.try_for_each(|(index, layer)| painter.upload(index, drawing.bytes(layer))).is_err() {
-                return Painted::Lost;
-            }
-            uploaded.clone_from(drawing);
-        }
-        let (matrix, now) = (camera.clip_from_world().to_cols_array(), (now_ms() / 1_000.0) as f32);
-        if painter.draw(
-            &matrix,
-            &self.palette.field.0,
-            &camera.viewport.to_array(),
-            window().device_pixel_ratio() as f32,
-            now,
-        ) != Ok(true)
-        {
-            return Painted::Lost;
-        }
-        let back_end = BACK_ENDS.get(self.attempt / LIVES).copied();
-        if self.renderer.get_untracked() != back_end {
-            self.renderer.set(back_end);
-        }
-        if now <= self.still_after_s { Painted::Moving } else { Painted::Still }
+        let loser = shared.clone();
+        let on_loss = EventListener::once(&canvas, "lost", move |_| {
+            loser.borrow_mut().attempt += 1;
+            spawn_local(open(loser));
+        });
+        let on_paint = EventListener::once(&canvas, "painted", move |_| drawn_by.set(Some(back_end)));
+        state.open = Some((painter.unchecked_into(), [on_loss, on_paint]));
+        state.send_changes(&Drawing::default());
+        return state.send_shot();
     }
 }

@@ -1,4 +1,4 @@
-//! The painter: a wasm module of its own, loaded lazily, so that its failure cannot take the page down.
+//! The painter: a wasm module of its own, loaded lazily on a thread of its own, so that its failure cannot take the page down.
 //!
 //! It is given changed buffers, a camera matrix and the time, and knows nothing else.
 
@@ -15,9 +15,9 @@ use batches::Batches;
 use bytemuck::{Pod, Zeroable};
 use passes::{DEPTH_FORMAT, Pipelines};
 use wasm_bindgen::prelude::*;
-use web_sys::HtmlCanvasElement;
+use web_sys::OffscreenCanvas;
 
-use crate::Layer;
+use crate::{Layer, Shot};
 
 #[wasm_bindgen]
 pub struct Painter {
@@ -45,10 +45,10 @@ struct View {
 
 /// A canvas keeps its first kind of context, so each attempt needs a new one.
 #[wasm_bindgen]
-pub async fn open(canvas: HtmlCanvasElement) -> Result<Painter, JsError> {
+pub async fn open(canvas: OffscreenCanvas) -> Result<Painter, JsError> {
     console_error_panic_hook::set_once();
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let surface = instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas))?;
+    let surface = instance.create_surface(wgpu::SurfaceTarget::OffscreenCanvas(canvas))?;
     let wanted = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
     let adapter = instance.request_adapter(&wanted).await?;
     let required_limits = wgpu::Limits::downlevel_webgl2_defaults().using_resolution(adapter.limits());
@@ -75,15 +75,10 @@ impl Painter {
         self.batches.replace((&self.device, &self.queue), Layer::ALL[layer], bytes);
     }
 
-    /// Takes the size in CSS pixels. False means that the context is lost, and needs a new painter.
-    pub fn draw(
-        &mut self,
-        clip_from_world: &[f32],
-        background: &[u8],
-        size: &[f32],
-        pixel_ratio: f32,
-        time_s: f32,
-    ) -> bool {
+    /// Takes a `Shot`'s numbers. False means that the context is lost, and needs a new painter.
+    pub fn draw(&mut self, shot: &[f32], time_s: f32) -> bool {
+        let Shot { clip_from_world, background, size, pixel_ratio, .. } =
+            *bytemuck::from_bytes(bytemuck::cast_slice(shot));
         let largest = self.largest_side;
         let pixel_ratio = pixel_ratio.min(largest / size[0].max(size[1]));
         let size_px = [size[0], size[1]].map(|side| (side * pixel_ratio).round().clamp(1.0, largest));
@@ -94,14 +89,7 @@ impl Painter {
             }
             _ => return false,
         };
-        let background: [f32; 4] = std::array::from_fn(|channel| f32::from(background[channel]) / 255.0);
-        let view = View {
-            clip_from_world: std::array::from_fn(|i| clip_from_world[i]),
-            background,
-            size_px,
-            pixel_ratio,
-            time_s,
-        };
+        let view = View { clip_from_world, background, size_px, pixel_ratio, time_s };
         self.queue.write_buffer(&self.pipelines.view, 0, bytemuck::bytes_of(&view));
 
         let mut encoder = self.device.create_command_encoder(&Default::default());

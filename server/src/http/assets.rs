@@ -38,6 +38,11 @@ async fn serve(Path(name): Path<String>, request: HeaderMap) -> Result<Response,
         (header::CONTENT_TYPE, media_type),
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (header::VARY, "accept-encoding"),
+        // A worker is bound by its own script's policy, not by its page's.
+        (
+            header::CONTENT_SECURITY_POLICY,
+            "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'; frame-ancestors 'none'",
+        ),
     ];
     Ok((headers, brotli.map(|_| [(header::CONTENT_ENCODING, "br")]), brotli.unwrap_or(asset.plain))
         .into_response())
