@@ -74,10 +74,8 @@ impl Module {
 
         let wasm = target.join(TARGET).join(self.profile).join(self.package.replace('-', "_") + ".wasm");
         let bound = out.join(self.name);
-        let mut module = walrus::ModuleConfig::new().generate_dwarf(false).parse_file(wasm)?;
-        drop_lazy_hydration(&mut module);
         wasm_bindgen_cli_support::Bindgen::new()
-            .input_module(self.name, module)
+            .input_path(wasm)
             .out_name(self.name)
             .web(true)?
             .typescript(false)
@@ -86,22 +84,6 @@ impl Module {
             .remove_producers_section(true)
             .generate(&bound)?;
         files_in(&bound)
-    }
-}
-
-/// Leptos gives every erased view a pointer to an asynchronous way of hydrating it, which only lazy routes
-/// call. We have none, and the linker cannot see that, so it would be a sixth of the app.
-fn drop_lazy_hydration(module: &mut walrus::Module) {
-    for function in module.funcs.iter_mut() {
-        let is_lazy = function
-            .name
-            .as_ref()
-            .is_some_and(|name| name.contains("tachys") && name.contains("hydrate_async"));
-        if let (true, walrus::FunctionKind::Local(local)) = (is_lazy, &mut function.kind) {
-            let mut body = local.builder_mut().func_body();
-            body.instrs_mut().clear();
-            body.unreachable();
-        }
     }
 }
 

@@ -56,6 +56,6 @@ impl Look {
             };
             view! { <label><input type="checkbox" prop:checked=choice on:change=change /> {label}</label> }
         };
-        view! { <details class="menu"><summary>"View"</summary> <div>{self.choices().map(switch)}</div></details> }.into_any()
+        view! { <button type="button" class="opens-menu" popovertarget="look">"View"</button> <div id="look" class="menu" popover="auto">{self.choices().map(switch)}</div> }.into_any()
     }
 }

@@ -56,7 +56,7 @@ async function pan(seconds: number): Promise<number> {
   let frames = 0;
   while (performance.now() - started < seconds * 1_000 || frames < 10) {
     await new Promise(requestAnimationFrame);
-    const shift: [number, number] = [Math.round(90 * Math.cos(frames / 9)), Math.round(90 * Math.sin(frames / 9))];
+    const shift: [number, number] = [Math.round(150 * Math.cos(frames / 9)), Math.round(150 * Math.sin(frames / 9))];
     frames++;
     if (!globalThis.frame) point("pointermove", shift);
     else {
@@ -94,7 +94,8 @@ for (const members of [10, 100, 1_000]) {
       const scene = await page.evaluate(addMarks, members * MARKS_FOR_EACH_MEMBER);
       await draws(page);
       const ours = await msForEachFrame(page);
-      expect(await draws(page)).toBeGreaterThan(10);
+      const painted = await draws(page);
+      expect(painted).toBeGreaterThan(10);
       await page.screenshot({ path: test.info().outputPath(`${gpu}.png`) });
 
       await page.route("**/baseline", (route) => route.fulfill({ contentType: "text/html", body: html }));
@@ -108,7 +109,7 @@ for (const members of [10, 100, 1_000]) {
       await page.evaluate(inSvg, scene);
       const svg = await msForEachFrame(page);
       const versus = (name: string, other: number): string => `${name} ${other.toFixed(2)} ms (${(ours / other).toFixed(2)} of it)`;
-      console.log(`  ${gpu}, ${scene.shapes.length} shapes, ${scene.marks.length} marks: ${ours.toFixed(2)} ms; ${versus("PixiJS", pixi)}; ${versus("SVG", svg)}`);
+      console.log(`  ${gpu}, ${scene.shapes.length} shapes, ${scene.marks.length} marks: ${ours.toFixed(2)} ms (${painted} painted); ${versus("PixiJS", pixi)}; ${versus("SVG", svg)}`);
       await page.close();
     }
   });

@@ -47,14 +47,14 @@ for (const gpu of ["none", "webgl2", "webgpu"] as const) {
     await load.finished;
     await page.waitForTimeout(2_000);
     const selections = await page.evaluate(async () => {
-      const [links, times] = [[...document.querySelectorAll<HTMLElement>(".owed a, .moments a")].slice(0, 60), [] as number[]];
+      const [links, times] = [[...document.querySelectorAll<HTMLElement>(".moments a")].slice(0, 60), [] as number[]];
       for (const link of links) {
-        const began = performance.now();
+        const [was, began] = [document.querySelector(".inspector")?.textContent, performance.now()];
         link.click();
         // A timer that is set in a frame's callback fires once that frame is painted.
         await new Promise(requestAnimationFrame);
         await new Promise((resolve) => setTimeout(resolve));
-        if (!document.querySelector(".inspector h2, .inspector .moment")) throw new Error("the inspector is not there");
+        if (document.querySelector(".inspector")?.textContent === was) throw new Error("the inspector has not changed");
         times.push(performance.now() - began);
         await new Promise((resolve) => setTimeout(resolve, 150));
       }

@@ -1,7 +1,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import { type Page, expect } from "@playwright/test";
 
-import { draws } from "./spy";
+import { draws, spyOnPainter } from "./spy";
 import { type Workspace, campaign, fitsItsWidth, hydrated, pinch, press, region, test } from "./workspace";
 
 async function corrected(workspace: Workspace) {
@@ -43,7 +43,7 @@ test("one zoom goes from Team through Work to Evidence and back, keeping the sel
   // On a phone the selection is a sheet over the scene.
   await region(page, "Selected").evaluate((sheet) => (sheet.style.pointerEvents = "none"));
   await zoomTo(page, "Work", 1, hasTouch);
-  await expect(studio(page).locator(".cards li:not(.dim)")).toContainText([/Round 1 analysis.*v2 · Accepted · adopted/]);
+  await expect(studio(page).locator(".cards li:not(.dim)")).toContainText(["Round 1 plan", "Round 1 readings", /Round 1 analysis.*v2 · Accepted · adopted/]);
   await labelsAreApart(page);
   await zoomTo(page, "Evidence", 1, hasTouch);
   const cards = ["Round 1 analysis v1", "Round 1 analysis v2", "Critic objected", "Verifier accepted these exact bytes", "Scientist adopted it"];
@@ -53,8 +53,7 @@ test("one zoom goes from Team through Work to Evidence and back, keeping the sel
   await expect(page).toHaveURL(new RegExp(`select=version-${version}$`));
   await page.goBack();
   await expect(studio(page)).toHaveAttribute("aria-label", "Work");
-  await studio(page).getByRole("link", { name: "Show everything" }).click({ force: true });
-  await expect(studio(page).locator(".cards")).toContainText("Round 2 plan");
+  await expect(studio(page).locator(".cards .dim")).toContainText(["Round 2 plan"]);
   await fitsItsWidth(page);
 });
 
@@ -70,6 +69,7 @@ test("a failure shows through a collapsed cluster, and one cluster opens at a ti
 
   const other = studio(page).locator(".station[aria-expanded=false]").first();
   await other.press("Enter");
+  await expect(studio(page).locator(".station[aria-expanded=true]")).toBeFocused();
   await expect(studio(page).locator(".station[aria-expanded=true]")).toHaveCount(1);
   await expect(studio(page).getByRole("link", { name: /Could not finish/ })).toHaveCount(0);
 
@@ -78,6 +78,11 @@ test("a failure shows through a collapsed cluster, and one cluster opens at a ti
   await page.keyboard.press("Enter");
   await expect(region(page, "Selected").getByRole("heading", { name: failed.name })).toBeVisible();
   await expect(studio(page).locator(".station[aria-current]")).toContainText(failed.name);
+
+  await workspace.visit(page, `/goals/${goal}?scale=work`);
+  await expect(studio(page)).toContainText(/Left out: \d+ settled/);
+  await studio(page).getByRole("link", { name: "Show everything" }).click();
+  await expect(studio(page)).not.toContainText("settled");
 });
 
 test("nothing is drawn while idle or under Pause motion, and the viewer's choices are remembered", async ({ workspace, openPage }) => {
@@ -102,8 +107,28 @@ test("nothing is drawn while idle or under Pause motion, and the viewer's choice
   await page.reload();
   await expect(studio(page)).toHaveAttribute("data-renderer", "none");
   await expect(page.locator("html")).toHaveCSS("color-scheme", "light");
-  await expect(studio(page).getByRole("link", { name: /helper/ })).toBeVisible();
+  await expect(studio(page).getByRole("listitem").filter({ hasText: "helper" })).toHaveCSS("translate", "none");
   expect(requests.filter((url) => /painter-/.test(url))).toEqual([]);
+});
+
+test("a version's arrival, an objection and an adoption each move, in a replay as they did live", async ({ workspace, openPage, hasTouch }) => {
+  test.skip(hasTouch, "The chain has no sheets.");
+  const [page, { goal }] = [await openPage("webgl2"), await corrected(workspace)];
+  await spyOnPainter(page);
+  const { moments } = workspace.status(goal);
+  for (const deed of ["Analyst returned Round 1 analysis v1", "Critic objected to Round 1 analysis v1", "Scientist adopted Round 1 analysis v2"]) {
+    await workspace.visit(page, `/goals/${goal}?at=${moments.find(({ text }: { text: string }) => text === deed).id - 1}`);
+    await expect(studio(page)).toHaveAttribute("data-renderer", "webgl2");
+    // An instance is 15 words, of which the tenth is when it began to move.
+    const moving = () => page.evaluate(() => new Float32Array(spy.layers[2].buffer).some((word, at) => at % 15 === 9 && word > 0));
+    expect(await moving()).toBe(false);
+    await page.getByRole("button", { name: "▶ Play" }).evaluate(async (play: HTMLElement, deed) => {
+      play.click();
+      while (!document.querySelector(".replay")!.textContent!.includes(deed)) await new Promise(requestAnimationFrame);
+      play.click();
+    }, deed);
+    await expect.poll(moving).toBe(true);
+  }
 });
 
 test("axe finds nothing on any page, in either theme", async ({ workspace, openPage }) => {

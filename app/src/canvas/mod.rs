@@ -71,7 +71,7 @@ pub fn listen(area: &HtmlElement, frame: NodeRef<html::Div>, hear: impl Fn(Input
                     }
                     nudge.map(Input::Nudge)
                 }
-                "wheel" => Some(Input::Nudge(wheel(event.unchecked_ref(), at))),
+                "wheel" => wheel(event.unchecked_ref(), &element, at).map(Input::Nudge),
                 "pointerup" => (gesture.release(pointer())
                     && event_target::<Element>(event).matches(".frame, canvas") == Ok(true))
                 .then_some(Input::Click(at)),
@@ -113,9 +113,14 @@ pub fn zoom_buttons(step: impl Fn(f32, Vec2) + Copy + 'static) -> AnyView {
 }
 
 /// A notch is about 100 pixels or 3 lines. A trackpad's pinch comes with Ctrl, in far smaller steps.
-fn wheel(event: &WheelEvent, about: Vec2) -> Nudge {
+fn wheel(event: &WheelEvent, area: &Element, about: Vec2) -> Option<Nudge> {
+    match token(area, "--wheel").as_str() {
+        "zoom" => {}
+        "pinch" if event.ctrl_key() => {}
+        _ => return None,
+    }
     event.prevent_default();
     let pixels = event.delta_y() * if event.delta_mode() == WheelEvent::DOM_DELTA_PIXEL { 1.0 } else { 33.0 };
     let doublings = (-pixels * if event.ctrl_key() { 0.015 } else { 0.003 }).clamp(-0.6, 0.6);
-    Nudge { about, zoom: doublings.exp2() as f32, shift_px: Vec2::ZERO }
+    Some(Nudge { about, zoom: doublings.exp2() as f32, shift_px: Vec2::ZERO })
 }

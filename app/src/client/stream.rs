@@ -89,11 +89,13 @@ async fn converse(
     mut on_event: impl FnMut(&str, &str) -> ControlFlow<()>,
 ) -> Option<()> {
     let mut source = EventSource::new(&url).ok()?;
-    let names = ["open", "heartbeat", "revoked"].iter().chain(names);
+    let names = ["open", "error", "heartbeat", "revoked"].iter().chain(names);
     let mut events = futures::stream::select_all(names.filter_map(|name| source.subscribe(*name).ok()));
     loop {
         let event = future::select(events.next(), TimeoutFuture::new(SILENCE_MS)).await;
         let Either::Left((Some(Ok((name, message))), _)) = event else { return None };
+        // The browser would try again by itself, and say nothing meanwhile.
+        (name != "error").then_some(())?;
         on_event(&name, &message.data().as_string().unwrap_or_default()).continue_value()?;
     }
 }

@@ -23,6 +23,8 @@ pub struct Spread {
     pub focus: Vec2,
     /// What it shows, and what it leaves out.
     pub remark: String,
+    /// With no cards: why, and what to do.
+    pub vacancy: &'static str,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -210,8 +212,12 @@ pub fn work(rows: &Replica, subject: Option<RowKey>, everything: bool, narrow: b
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
-    let shown =
-        if tasks.is_empty() { "No work is under way".into() } else { wording::count(tasks.len(), "task") };
+    let shown = wording::count(tasks.len(), "task");
+    spread.vacancy = match (tasks.len(), settled) {
+        (0, 0) => "There is no work yet. New task asks someone for some.",
+        (0, _) => "No work is under way. Show everything has what is settled.",
+        _ => "",
+    };
     spread.remark = if omitted.is_empty() {
         format!("{shown}.")
     } else {
@@ -241,11 +247,16 @@ pub fn evidence(rows: &Replica, subject: Option<RowKey>, narrow: bool) -> Spread
         let why = if subject.is_some() {
             "The selection has no version on show. Select one, or search."
         } else {
-            "Nothing has been returned yet."
+            "Nothing has been returned yet. Each result will appear here, with who accepted it."
         };
-        return Spread { remark: why.into(), ..spread };
+        return Spread { vacancy: why, ..spread };
     };
-    let disputed = matches!(chosen.standing, Standing::Contested | Standing::Rejected);
+    // An objection to an earlier version stays open until its author has seen this one.
+    let objected_to = chosen
+        .objections
+        .iter()
+        .any(|objection| objection.against.id == chosen.id && objection.withdrawal.is_none());
+    let disputed = objected_to || chosen.standing == Standing::Rejected;
     let successor =
         rows.versions.iter().find(|other| other.revises.as_ref().is_some_and(|link| link.id == chosen.id));
     let (before, after) = match (successor, chosen.revises.as_ref().and_then(|link| rows.version(link.id))) {

@@ -23,7 +23,7 @@ pub struct Cast {
     slots: BTreeMap<MemberId, usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Spot {
     pub slot: usize,
     /// One, or a cluster's. A cluster goes by its first.

@@ -1,6 +1,6 @@
 //! The scene's words. They are links in a list, so that all is there with no GPU, and for a screen reader.
 
-use atelier_api::{Activity, RowKey, wording};
+use atelier_api::{Activity, MemberId, RowKey, wording};
 use atelier_scene::{
     Vec2,
     board::{Card, LEGIBLE_SCALE},
@@ -30,21 +30,32 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
         let camera = stage.lens.settled.get()?;
         Some(stage.plan.read().labelled(&stage.studio.read().worth_a_label(camera.scale), &camera))
     });
-    let label = move |spot: Spot| {
-        let (slot, id, open) = (spot.slot, spot.members[0], spot.open);
-        let (link, within) = match spot.cluster.clone() {
-            None => (room.selector(RowKey::Member(id), "station", member(room, &spot)), open),
+    let label = move |(id, name): (MemberId, Option<String>)| {
+        let is_cluster = name.is_some();
+        let spot = Memo::new(move |last: Option<&Option<Spot>>| {
+            let found = stage
+                .cast
+                .read()
+                .spots
+                .iter()
+                .find(|spot| spot.members[0] == id && spot.cluster.is_some() == is_cluster)
+                .cloned();
+            found.or_else(|| last?.clone())
+        });
+        let (slot, open) = (
+            move || spot.read().as_ref().map_or(0, |spot| spot.slot),
+            move || spot.read().as_ref().is_some_and(|spot| spot.open),
+        );
+        let link = match name {
+            None => room.selector(RowKey::Member(id), "station", member(room, id)),
             Some(name) => {
-                let toggled = move |address: Address| address.opening((!open).then_some(id));
-                (
-                    room.link_to(toggled, "station", cluster(room, name, spot.members))
-                        .attr("aria-expanded", open.to_string())
-                        .into_any(),
-                    false,
-                )
+                let toggled = move |address: Address| address.opening((!open()).then_some(id));
+                room.link_to(toggled, "station", cluster(room, name, spot))
+                    .attr("aria-expanded", move || open().to_string())
+                    .into_any()
             }
         };
-        let anchor = Memo::new(move |_| stage.plan.read().label(slot));
+        let anchor = Memo::new(move |_| stage.plan.read().label(slot()));
         let side = move || {
             stage.viewport.get().map(|_| match anchor.get().side {
                 Side::Above => "above",
@@ -52,26 +63,30 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
                 Side::Right => "right",
             })
         };
-        let culled = Memo::new(move |_| labelled.read().as_ref().is_some_and(|slots| !slots.contains(&slot)));
+        let culled =
+            Memo::new(move |_| labelled.read().as_ref().is_some_and(|slots| !slots.contains(&slot())));
         let follow = move |event| {
             if by_keyboard(&event) && stage.plan.read_untracked().arrangement == Arrangement::Ring {
                 stage.lens.reveal(
-                    stage.plan.read_untracked().place(slot),
+                    stage.plan.read_untracked().place(untrack(slot)),
                     if culled.get_untracked() { 0.7 } else { 0.0 },
                 );
             }
         };
-        view! { <li data-side=side style=move || position(anchor.get().at) class:culled=culled class:within=within on:focusin=follow>{link}</li> }
+        view! { <li data-side=side style=move || position(anchor.get().at) class:culled=culled class:within=move || open() && !is_cluster on:focusin=follow>{link}</li> }
     };
-    view! { <ul class="stations"><For each=move || stage.cast.read().spots.clone() key=Spot::clone children=label /></ul> }.into_any()
+    // By who they are, so that a label keeps the focus as its cluster opens or grows.
+    let names = move || {
+        stage.cast.read().spots.iter().map(|spot| (spot.members[0], spot.cluster.clone())).collect::<Vec<_>>()
+    };
+    view! { <ul class="stations"><For each=names key=Clone::clone children=label /></ul> }.into_any()
 }
 
 fn words(name: String, kind: &'static str, (tone, status): (&'static str, String)) -> AnyView {
     view! { <span data-tone=(tone == "problem").then_some(tone)><strong>{name}</strong> <em>{kind}</em></span> <small data-tone=tone>{status}</small> }.into_any()
 }
 
-fn member(room: Room, spot: &Spot) -> AnyView {
-    let id = spot.members[0];
+fn member(room: Room, id: MemberId) -> AnyView {
     let facts = move || {
         room.rows.read(RowKey::Member(id), |rows| {
             rows.member(id).map(|row| (row.name.clone(), row.kind(), row.activity, row.status.clone()))
@@ -89,8 +104,9 @@ fn member(room: Room, spot: &Spot) -> AnyView {
     })
 }
 
-fn cluster(room: Room, name: String, members: Vec<atelier_api::MemberId>) -> AnyView {
+fn cluster(room: Room, name: String, spot: Memo<Option<Spot>>) -> AnyView {
     let status = move || {
+        let members = spot.get().map(|spot| spot.members).unwrap_or_default();
         let count = |activity| {
             room.rows.read(Table::Members, |rows| {
                 members

@@ -7,7 +7,7 @@ mod lens;
 mod model;
 mod search;
 
-use atelier_api::{Mark, RowKey};
+use atelier_api::{Mark, MemberId, RowKey};
 use atelier_scene::{
     Camera, Moves, Nudge, Range, Vec2,
     studio::{Arrangement, FLIGHT_S, Packet, Plan, Studio},
@@ -23,8 +23,11 @@ use crate::{
     canvas::{self, Input, Renderer, Surface},
     goal::{History, Room, Table},
     look::Look,
-    widgets::{mark, when_changed},
+    widgets::{mark, paragraph, when_changed},
 };
+
+/// The rows that a cue is about reach the scene a frame after it. What changes within this time is its doing.
+const CUE_S: f32 = 0.5;
 
 #[derive(Clone, Copy)]
 pub struct Stage {
@@ -33,6 +36,8 @@ pub struct Stage {
     pub scale: Memo<Scale>,
     /// None until it has been measured.
     viewport: RwSignal<Option<(Arrangement, Vec2)>>,
+    /// A member whose cluster the user has opened.
+    within: Memo<Option<MemberId>>,
     cast: Memo<Cast>,
     plan: Memo<Plan>,
     studio: Memo<Studio>,
@@ -64,7 +69,12 @@ impl Stage {
             room.rows.read(RowKey::Conclusion, |_| ());
             room.rows.read(Table::Versions, |rows| match scale.get() {
                 Scale::Evidence => boards::evidence(rows, subject, narrow),
-                _ => boards::work(rows, subject, room.address.read().everything, narrow),
+                _ => boards::work(
+                    rows,
+                    subject,
+                    room.address.read().everything || rows.goal.outcome.is_some(),
+                    narrow,
+                ),
             })
         });
         Self {
@@ -72,6 +82,7 @@ impl Stage {
             frame,
             scale,
             viewport,
+            within,
             cast,
             plan: Memo::new(move |_| {
                 Plan::new(arrangement.get(), cast.read().slots().max().map_or(0, |last| last + 1))
@@ -157,7 +168,10 @@ impl Stage {
     /// The camera is refitted for what the user changes, and never for an event.
     fn aim(self, room: Room) {
         let open = Memo::new(move |_| {
-            self.cast.read().spots.iter().find(|spot| spot.open).and_then(|spot| spot.cluster.clone())
+            self.within.track();
+            untrack(|| {
+                self.cast.read().spots.iter().find(|spot| spot.open).and_then(|spot| spot.cluster.clone())
+            })
         });
         let everything = Memo::new(move |_| room.address.read().everything);
         Effect::new(move |last: Option<Option<(Scale, Vec2)>>| {
@@ -179,12 +193,16 @@ impl Stage {
     fn paint(self, room: Room) {
         let (look, mut packets, mut moves) =
             (expect_context::<Look>(), Vec::<Packet>::new(), Moves::default());
+        let mut cued_s = f32::MIN;
         Effect::new(move |_: Option<Option<()>>| {
             room.cues.track();
             let (cues, now) =
                 (std::mem::take(&mut *room.cues.write_untracked()), (canvas::now_ms() / 1_000.0) as f32);
             let palette = self.lens.surface.palette()?;
-            let moving = !cues.is_empty() && !look.is_still();
+            if !cues.is_empty() {
+                cued_s = now;
+            }
+            let moving = now - cued_s < CUE_S && !look.is_still();
             packets.retain(|packet| now < packet.start_s + FLIGHT_S && !look.is_still());
             let moves = moves.begin(moving.then_some(now));
             let drawing = match self.scale.get() {
@@ -241,6 +259,7 @@ pub fn host(room: Room, stage: Stage, renderer: Renderer) -> AnyView {
             if scale == Scale::Team { labels::stations(room, stage) } else { labels::cards(room, stage) }
         },
     );
+    let vacancy = move || paragraph("vacancy", stage.spread.read().vacancy);
     let rows = move || stage.cast.read().spots.len().to_string();
     view! {
         <section class="studio" aria-label=move || stage.scale.get().label() data-renderer=move || renderer.get() style=("--stations", rows)>
@@ -248,6 +267,7 @@ pub fn host(room: Room, stage: Stage, renderer: Renderer) -> AnyView {
             <div class="viewport" node_ref=viewport style=stage.sizes()>
                 <div class="frame" class:pointing=move || stage.hovered.get().is_some() node_ref=stage.frame></div>
                 <div class="layer" node_ref=stage.lens.layers[0]>{words}</div>
+                {vacancy}
             </div>
             {footer(room, stage)}
         </section>
@@ -293,13 +313,13 @@ fn footer(room: Room, stage: Stage) -> AnyView {
         _ => stage.spread.read().remark.clone(),
     });
     let key = when_changed(
-        move || (stage.scale.get(), room.address.read().everything),
-        move |(scale, everything)| {
+        move || (stage.scale.get(), room.address.read().everything, room.goal(|goal| goal.outcome.is_none())),
+        move |(scale, everything, going)| {
             match scale {
             Scale::Work => {
                 let label = if everything { "Show current work" } else { "Show everything" };
                 let switch = room.link_to(move |address| Address { everything: !everything, ..address }, "link", label.into_any());
-                view! { {switch} <span class="key">"An arrow is a prerequisite; dashes are only an exchange."</span> }.into_any()
+                view! { {going.then_some(switch)} <span class="key">"An arrow is a prerequisite; dashes are only an exchange."</span> }.into_any()
             }
             _ => view! { <ul class="key" aria-hidden="true">{signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}</ul> }.into_any(),
         }

@@ -29,7 +29,9 @@ pub fn studio(room: Room, cast: &Cast) -> Studio {
             let sign = sign_of(version.standing).filter(|sign| *sign != Sign::Square)?;
             Some((version.author, Slips { key: version.task?.0, versions: version.number, sign }))
         });
-        in_play.collect()
+        // Of one author's, a disputed one comes last, and so is the one kept.
+        let (disputed, others): (Vec<_>, Vec<_>) = in_play.partition(|(_, slips)| slips.is_disputed());
+        others.into_iter().chain(disputed).collect()
     });
     let stations = room.rows.read(Table::Members, |rows| {
         let light = |id: &MemberId| match rows.member(*id).map(|member| member.activity) {
@@ -49,7 +51,10 @@ pub fn studio(room: Room, cast: &Cast) -> Studio {
                 },
                 selected: alone && subject == Some(RowKey::Member(member.id)),
                 raised: *open,
-                slips: slips.get(&member.id).copied().filter(|_| alone),
+                slips: members
+                    .iter()
+                    .filter_map(|id| slips.get(id).copied())
+                    .find(|slips| alone || (slips.is_disputed() && !open)),
             })
         };
         cast.spots.iter().filter_map(station).collect()

@@ -42,13 +42,19 @@ fn matches(rows: &Replica, query: &str) -> Vec<(RowKey, String, String)> {
             format!("{} · {}", row.team.as_deref().unwrap_or(row.kind()), row.status),
         )
     });
-    let tasks = rows
-        .tasks
-        .iter()
-        .rev()
-        .map(|row| (RowKey::Task(row.id), row.title.clone(), format!("Task · {}", row.status)));
+    let tasks = rows.tasks.iter().rev().map(|row| {
+        (
+            RowKey::Task(row.id),
+            row.title.clone(),
+            format!("Task {} · {} · {}", row.id, rows.parties(row), row.status),
+        )
+    });
     let versions = rows.versions.iter().rev().map(|row| {
-        (RowKey::Version(row.id), row.title.clone(), format!("Version · {}", row.standing.label()))
+        (
+            RowKey::Version(row.id),
+            row.title.clone(),
+            format!("Version by {} · {}", rows.name(row.author), row.standing.label()),
+        )
     });
     let query = query.trim().to_lowercase();
     let fits = |(_, name, what): &(RowKey, String, String)| {

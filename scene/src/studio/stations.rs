@@ -99,7 +99,7 @@ impl Station {
         if self.selected || hovered {
             let outline = match self.body {
                 Body::One(..) => polygon(6, (PLINTH_RADIUS + 9.0) * size),
-                Body::Cluster(_) => polygon(4, (CLUSTER_RADIUS + 11.0) * size),
+                Body::Cluster(_) => polygon(4, (CLUSTER_RADIUS + 6.0) * size),
             };
             let ring: Vec<Vec3> = outline.into_iter().map(|at| floor + at.extend(0.0)).collect();
             drawing.lines.extend(
@@ -111,8 +111,8 @@ impl Station {
         }
         if self.raised {
             // Under the figure and its label, whichever side that is on.
-            let middle = place + (plan.label(self.slot).at - place).normalize() * 14.0 - vec2(0.0, 8.0);
-            let half = world_from_plan(vec2(PITCH.x / 2.0 - 5.0, -72.0)).truncate();
+            let middle = place + (plan.label(self.slot).at - place).normalize() * 22.0 - vec2(0.0, 10.0);
+            let half = world_from_plan(vec2(PITCH.x / 2.0 - 5.0, -78.0)).truncate();
             let colours = [palette.field.towards(palette.raised, 0.7), palette.steel()];
             drawing.instances.push(Instance::plain(
                 Model::Slab,
@@ -133,9 +133,13 @@ impl Station {
 }
 
 impl Slips {
+    pub fn is_disputed(self) -> bool {
+        matches!(self.sign, Sign::Alarm | Sign::Cross)
+    }
+
     /// A version drops onto its pile. An objection pulls the pile aside, and leaves an empty place for the next.
     fn draw(self, at: Vec3, palette: &Palette, moves: &mut Moves, drawing: &mut Drawing) {
-        let disputed = matches!(self.sign, Sign::Alarm | Sign::Cross);
+        let disputed = self.is_disputed();
         let apart = Vec3::X * if disputed { SLIP.x + 3.0 } else { 0.0 };
         for (level, number) in (self.versions.saturating_sub(SLIPS_SHOWN)..self.versions).enumerate() {
             let colour = if number + 1 == self.versions { self.sign.colour(palette) } else { palette.muted };

@@ -41,6 +41,7 @@ pub enum Event {
 pub(crate) fn examine(goal: &Goal, version: VersionId, plan: &Plan, asked: u32) -> Result<Gist, Refusal> {
     let samples: Vec<Sample> = plan.proposals.iter().map(|proposal| proposal.sample()).collect();
     check_samples(goal.course.needs_campaign()?, &samples, asked)?;
+    goal.plans.none_declined(&samples)?;
     let headline = wording::count(samples.len(), "experiment");
     Ok(Gist {
         summary: format!("{headline}. {}", limits::line("method", &plan.method, limits::CLAIM_CHARS)?),
@@ -61,6 +62,7 @@ pub(crate) fn order_checks(goal: &Goal, by: MemberId, OrderChecks { task, sample
         return Err(Refusal::NotNow("Only a challenge to a round's work can order checks."));
     };
     check_samples(campaign, &samples, goal.budget(campaign).left.min(limits::BATCH))?;
+    goal.plans.none_declined(&samples)?;
     let unmeasured =
         |conditions| campaign.space.row_of(conditions).is_some_and(|row| !goal.plans.tried.contains(&row));
     if samples.iter().filter_map(|sample| sample.conditions.as_ref()).any(unmeasured) {
@@ -131,6 +133,19 @@ fn check_samples(campaign: &Campaign, samples: &[Sample], available: u32) -> Res
 }
 
 impl Plans {
+    fn none_declined(&self, samples: &[Sample]) -> Result<(), Refusal> {
+        match samples
+            .iter()
+            .position(|sample| sample.conditions.as_ref().is_some_and(|at| self.declined.contains(at)))
+        {
+            Some(index) => Err(Refusal::invalid(
+                format!("The owner has declined experiment {}.", index + 1),
+                "Leave out what the goal lists as `declined`.",
+            )),
+            None => Ok(()),
+        }
+    }
+
     pub fn apply(&mut self, event: &crate::Event, campaign: Option<&Campaign>) {
         match (event, campaign) {
             (crate::Event::Plan(Event::Proposed { samples, .. }), _) => self.proposed.clone_from(samples),

@@ -22,10 +22,11 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
     let Some((floor, job)) = on_the_floor.filter(|_| goal.team[task].state != TaskState::Cancelled) else {
         let closed =
             Event::Closed { task, round, readings: None, values: vec![], standards: BTreeSet::new() };
-        let why = format!(
-            "It was not done. {}.",
-            if matches!(run.leave(), Leave::Declined | Leave::Denied) { run.policy() } else { "Cancelled" }
-        );
+        let why = match run.leave() {
+            Leave::Denied => format!("The policy denies it. {}", run.reason()),
+            Leave::Declined => "The owner declined it.".into(),
+            _ => "It was cancelled.".into(),
+        };
         return Decision::of(closed).then_all(unloaded).then_all(word_to_requester(goal, run, &why, None));
     };
     let reading = |(count, (&sample, &(detector, value))): (usize, (&usize, _))| Reading {
@@ -74,8 +75,8 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
 /// A note, so that an agent that waits for its single action is woken.
 fn word_to_requester(goal: &Goal, run: &Run, outcome: &str, cites: Option<VersionId>) -> Option<team::Event> {
     let task = &goal.team[run.task];
-    let to =
-        Some(goal.team.requester(task)).filter(|&member| run.spec.direct.is_some() && member != OWNER)?;
+    let to = Some(goal.team.requester(task))
+        .filter(|&member| run.spec.direct.is_some() && (member != OWNER || run.leave() == Leave::Denied))?;
     let text = format!("Task {}, “{}”: {outcome}", run.task, task.request.title);
     Some(team::Event::Noted(team::NoteRecord {
         text,

@@ -269,7 +269,7 @@ impl Runs {
                 .change(task, |run| (run.spec, run.rehearsal, run.answered) = (spec, None, BTreeSet::new())),
             Event::Closed { task, readings, standards, .. } => {
                 let is_search = self.get(task).is_some_and(|run| run.spec.purpose == Purpose::Search);
-                if is_search {
+                if is_search && self.spans.contains_key(&task) {
                     self.standards.clear();
                 }
                 if self.spans.contains_key(&task) && (is_search || self.showpiece.is_none()) {
