@@ -9,7 +9,9 @@
  */
 export async function openPainter(backend, canvas) {
   const usable =
-    backend === "webgpu" ? await navigator.gpu?.requestAdapter() : new OffscreenCanvas(1, 1).getContext("webgl2");
+    backend === "webgpu"
+      ? await navigator.gpu?.requestAdapter()
+      : document.createElement("canvas").getContext("webgl2");
   if (!usable) return null;
   const offscreen = canvas.transferControlToOffscreen();
   const worker = new Worker(new URL("painter-worker.js", import.meta.url), { type: "module" });

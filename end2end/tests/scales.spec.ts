@@ -2,7 +2,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { type Page, expect } from "@playwright/test";
 
 import { draws, spyOnPainter } from "./spy";
-import { type Workspace, campaign, fitsItsWidth, hydrated, pinch, press, region, test } from "./workspace";
+import { type Workspace, campaign, fitsItsWidth, hydrated, pinch, region, test } from "./workspace";
 
 async function corrected(workspace: Workspace) {
   const goal = await workspace.create(campaign(1e9, 20));

@@ -17,7 +17,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 ATELIER = os.environ["ATELIER"]
-VERBS = ["inbox", "wait", "note", "ask", "take", "done", "read", "object", "review", "adopt", "act"]
+VERBS = ["inbox", "wait", "note", "ask", "take", "done", "read", "object", "review", "adopt", "operate", "act"]
 
 
 class OneKey(HTTPSignatureKeyResolver):
