@@ -75,11 +75,32 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
         };
         view! { <li data-side=side style=move || position(anchor.get().at) class:culled=culled class:within=move || open() && !is_cluster on:focusin=follow>{link}</li> }
     };
-    // By who they are, so that a label keeps the focus as its cluster opens or grows.
-    let names = move || {
-        stage.cast.read().spots.iter().map(|spot| (spot.members[0], spot.cluster.clone())).collect::<Vec<_>>()
+    // Keyed by who they are, with each cluster's members in a list of its own, so that no label that has the focus is moved.
+    let names = move |wanted: &dyn Fn(&Spot) -> bool| {
+        stage
+            .cast
+            .read()
+            .spots
+            .iter()
+            .filter(|spot| wanted(spot))
+            .map(|spot| (spot.members[0], spot.cluster.clone()))
+            .collect::<Vec<_>>()
     };
-    view! { <ul class="stations"><For each=names key=Clone::clone children=label /></ul> }.into_any()
+    let unit = move |unit: (MemberId, Option<String>)| {
+        let name = unit.1.clone();
+        let members = move || {
+            let is_open = stage
+                .cast
+                .read()
+                .spots
+                .iter()
+                .any(|spot| spot.open && spot.cluster.is_some() && spot.cluster == name);
+            names(&|spot| is_open && spot.open && spot.cluster.is_none())
+        };
+        view! { {label(unit)} <For each=members key=Clone::clone children=label /> }
+    };
+    let units = move || names(&|spot| spot.cluster.is_some() || !spot.open);
+    view! { <ul class="stations"><For each=units key=Clone::clone children=unit /></ul> }.into_any()
 }
 
 fn words(name: String, kind: &'static str, (tone, status): (&'static str, String)) -> AnyView {
