@@ -17,6 +17,7 @@ function summary(times: number[]): string {
 for (const gpu of ["none", "webgl2", "webgpu"] as const) {
   test(`100 members, scene: ${gpu}`, async ({ workspace, openPage }) => {
     const page = await openPage(gpu);
+    if (gpu === "none") await page.addInitScript(() => localStorage.setItem("look", "list-only"));
     const load = workspace.load(100, { rate: 75, seconds: 19 });
     const goal = await load.started;
     await workspace.visit(page, `/goals/${goal}`);

@@ -13,8 +13,8 @@ use crate::{
 
 const MOST_ZOOM: f32 = 5.0;
 
-/// Below this width, a label is the name alone.
-const NARROW_PX: f32 = 620.0;
+/// In a viewport narrower or lower than this, a label is the name alone.
+const ROOMY_PX: Vec2 = Vec2::new(620.0, 430.0);
 
 /// What the page around the map gives it.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ pub struct Host {
 }
 
 fn label_size(viewport: Vec2) -> Vec2 {
-    if viewport.x < NARROW_PX { Vec2::new(66.0, 16.0) } else { Vec2::new(124.0, 38.0) }
+    if viewport.cmplt(ROOMY_PX).any() { Vec2::new(66.0, 16.0) } else { Vec2::new(124.0, 38.0) }
 }
 
 pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView) -> AnyView {
@@ -123,7 +123,7 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
         moved.set(None);
     };
     view! {
-        <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.x < NARROW_PX)>
+        <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.cmplt(ROOMY_PX).any())>
             <div class="tools">
                 {controls}
                 <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |event| canvas::steer(&event, step)>
