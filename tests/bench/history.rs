@@ -6,8 +6,8 @@ use serde_json::json;
 
 use crate::{
     Timings,
-    serving::reads_and_writes,
-    support::{Scratch, Server, snar},
+    serving::{reads_and_writes, well_stocked},
+    support::{Scratch, Server},
 };
 
 const EVENTS: u64 = 100_000;
@@ -38,7 +38,7 @@ pub async fn seek() {
 }
 
 async fn campaign(server: &Server) -> String {
-    let (goal, owner) = (server.create(snar(2_000, 1e9)).await, &server.owner);
+    let (goal, owner) = (server.create(well_stocked(2_000)).await, &server.owner);
     let mut rows = owner.rows(&goal).await;
     while rows.cursor.seq < EVENTS || rows.goal.outcome.is_none() {
         let behind = rows.cursor.seq < EVENTS * u64::from(rows.goal.lab.unwrap().budget.measured) / 2_000;

@@ -59,11 +59,18 @@ pub async fn bytes() {
     report("the WebGL2 painter alone, where there is no WebGPU", format!("{} kB of Brotli", webgl2 / 1_000));
 }
 
+/// A served goal that ran out of stock would wait for a person.
+pub fn well_stocked(experiments: u32) -> serde_json::Value {
+    let mut goal = snar(experiments, 1e9);
+    (goal["lab"]["vials"], goal["lab"]["reagent_ml"]) = (experiments.into(), (2 * experiments).into());
+    goal
+}
+
 pub async fn interfaces() {
     let scratch = Scratch::new();
     let server = scratch.serve();
     for experiments in [20, 1_000] {
-        let goal = server.create(snar(experiments, 1e9)).await;
+        let goal = server.create(well_stocked(experiments)).await;
         let events = server.owner.completed(&goal).await.cursor.seq;
         println!("  a campaign of {experiments} experiments and {events} events");
         reads_and_writes(&scratch, &server, &goal).await;
