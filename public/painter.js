@@ -35,3 +35,28 @@ export async function openPainter(backend, canvas) {
     worker.onerror = () => hear("lost");
   });
 }
+
+const REACH_PX = 2 ** 16;
+
+/** @type {WeakMap<Element, Animation[]>} */
+const shifts = new WeakMap();
+
+/**
+ * Moves a layer of labels by seeking two paused animations. A change of style would make Chromium sort the whole
+ * page into layers again, at every frame of a pan.
+ *
+ * @param {Element} layer
+ * @param {number} x
+ * @param {number} y
+ */
+export function shift(layer, x, y) {
+  const axes = shifts.get(layer) ?? [
+    { translate: [`${-REACH_PX}px`, `${REACH_PX}px`] },
+    { transform: [`translateY(${-REACH_PX}px)`, `translateY(${REACH_PX}px)`] },
+  ].map((frames) => layer.animate(frames, { duration: 2 * REACH_PX, fill: "both" }));
+  shifts.set(layer, axes);
+  axes.forEach((axis, index) => {
+    axis.pause();
+    axis.currentTime = REACH_PX + [x, y][index];
+  });
+}

@@ -74,7 +74,7 @@ impl Module {
 
         let wasm = target.join(TARGET).join(self.profile).join(self.package.replace('-', "_") + ".wasm");
         let bound = out.join(self.name);
-        wasm_bindgen_cli_support::Bindgen::new()
+        let mut output = wasm_bindgen_cli_support::Bindgen::new()
             .input_path(wasm)
             .out_name(self.name)
             .web(true)?
@@ -82,9 +82,28 @@ impl Module {
             .omit_default_module_path(false)
             .remove_name_section(self.profile == "web")
             .remove_producers_section(true)
-            .generate(&bound)?;
+            .generate_output()?;
+        drop_async_hydration(output.wasm_mut());
+        output.emit(&bound)?;
         files_in(&bound)
     }
+}
+
+/// Leptos gives every erased view a second way to hydrate, which only `hydrate_lazy` calls. It is a sixth of the app.
+///
+/// Only the futures' bodies go. The functions around them can be merged with ones that are called.
+fn drop_async_hydration(module: &mut walrus::Module) {
+    for function in module.funcs.iter_mut() {
+        let is_future = |name: &str| name.contains("IntoAny>::into_any::hydrate_async::{{closure}}::h");
+        if let (true, walrus::FunctionKind::Local(code)) =
+            (function.name.as_deref().is_some_and(is_future), &mut function.kind)
+        {
+            let mut body = code.builder_mut().func_body();
+            body.instrs_mut().clear();
+            body.unreachable();
+        }
+    }
+    walrus::passes::gc::run(module);
 }
 
 /// By name, which is also the order in which the styles apply.

@@ -103,7 +103,7 @@ impl Boot {
             }
             Page::Home { overview, .. } => tab_title("Goals", overview.needs.len()),
             Page::NewGoal => tab_title("New goal", elsewhere),
-            Page::Team { .. } => tab_title("Team", elsewhere),
+            Page::Team { .. } => tab_title("Members", elsewhere),
             _ => "Atelier".into(),
         }
     }
@@ -139,7 +139,7 @@ pub fn hydrate() -> Result<(), wasm_bindgen::JsValue> {
     console_error_panic_hook::set_once();
     let json =
         document().get_element_by_id(BOOT_ID).and_then(|script| script.text_content()).unwrap_or_default();
-    let boot: Boot = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+    let boot: Boot = crate::client::parse(&json).ok_or("the page's data cannot be read")?;
     leptos::mount::hydrate_body(move || app(boot));
     document().document_element().map_or(Ok(()), |root| root.set_attribute("data-hydrated", ""))
 }

@@ -49,6 +49,7 @@ function addMarks(count: number): Scene {
 async function pan(seconds: number): Promise<number> {
   const viewport = document.querySelector(".viewport")!;
   const layers = [...document.querySelectorAll<HTMLElement>(".layer")];
+  const labels = await import(document.querySelector<HTMLLinkElement>("link[href$='painter.js']")!.href);
   const point = (type: string, [x, y]: [number, number]): boolean =>
     viewport.dispatchEvent(new PointerEvent(type, { pointerId: 1, clientX: 680 + x, clientY: 420 + y, bubbles: true }));
   point("pointerdown", [0, 0]);
@@ -61,7 +62,7 @@ async function pan(seconds: number): Promise<number> {
     if (!globalThis.frame) point("pointermove", shift);
     else {
       frame(shift, (frames % 200) / 200);
-      for (const layer of layers) layer.style.translate = `${416 + shift[0]}px ${340 + shift[1]}px`;
+      for (const layer of layers) labels.shift(layer, 416 + shift[0], 340 + shift[1]);
     }
   }
   point("pointercancel", [0, 0]);

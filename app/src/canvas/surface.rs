@@ -9,13 +9,16 @@ use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlElement};
 
-use super::{Renderer, token};
+use super::{Renderer, now_ms, token};
 use crate::look::Look;
 
 const BACK_ENDS: [&str; 2] = ["webgpu", "webgl2"];
 
-/// A back end that is lost this often is given up for the next.
+/// A back end that is lost this often in a row is given up for the next.
 const LIVES: usize = 3;
+
+/// One that has lasted this long has all its lives again.
+const PROVEN_MS: f64 = 30_000.0;
 
 #[wasm_bindgen(raw_module = "./painter.js")]
 extern "C" {
@@ -144,9 +147,11 @@ async fn open(shared: Shared) {
             state.attempt = (state.attempt / LIVES + 1) * LIVES;
             continue;
         };
-        let loser = shared.clone();
+        let (loser, opened_ms) = (shared.clone(), now_ms());
         let on_loss = EventListener::once(&canvas, "lost", move |_| {
-            loser.borrow_mut().attempt += 1;
+            let attempt = loser.borrow().attempt;
+            loser.borrow_mut().attempt =
+                if now_ms() - opened_ms > PROVEN_MS { attempt / LIVES * LIVES } else { attempt + 1 };
             spawn_local(open(loser));
         });
         let on_paint = EventListener::once(&canvas, "painted", move |_| drawn_by.set(Some(back_end)));

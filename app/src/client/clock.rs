@@ -5,9 +5,11 @@ use std::time::Duration;
 use atelier_api::{WallTime, wording};
 use leptos::prelude::*;
 
+use crate::widgets::Lasting;
+
 #[derive(Clone, Copy)]
 pub struct Clock {
-    now: RwSignal<WallTime>,
+    now: Lasting<RwSignal<WallTime>>,
     /// How far the server's clock is ahead of the browser's.
     skew_ms: StoredValue<f64>,
 }
@@ -15,7 +17,7 @@ pub struct Clock {
 impl Clock {
     /// It stands at `now` until the page is hydrated, so that both halves render the same.
     pub fn start(now: WallTime) -> Self {
-        let clock = Self { now: RwSignal::new(now), skew_ms: StoredValue::new(0.0) };
+        let clock = Self { now: Lasting(RwSignal::new(now)), skew_ms: StoredValue::new(0.0) };
         Effect::new(move || {
             clock.set(now);
             let tick =

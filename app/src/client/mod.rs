@@ -12,7 +12,8 @@ pub use stream::{Link, listen};
 
 /// Everything from the server passes here, so no text can reorder the page around it.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {
-    serde_json::from_str(&wording::inert(json)).ok()
+    // The browser's parser is there already, and each type's reader for it is half the size of serde_json's.
+    serde_wasm_bindgen::from_value(js_sys::JSON::parse(&wording::inert(json)).ok()?).ok()
 }
 
 pub fn go_to(url: &str) {

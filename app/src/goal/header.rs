@@ -53,7 +53,7 @@ fn tabs(room: Room) -> AnyView {
         view! { <a href=href aria-current=(tab == room.tab).then_some("page")>{name}</a> }
     };
     let views = [(Tab::Studio, "Studio")].into_iter().chain(lab).map(link).collect_view();
-    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{}/team", room.id())>"Team"</a></nav> }.into_any()
+    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{}/team", room.id())>"Members"</a></nav> }.into_any()
 }
 
 fn link_state(room: Room) -> (&'static str, String) {

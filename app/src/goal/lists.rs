@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::{Room, Table, forms};
 use crate::{
     client::Clock,
-    widgets::{actions, button, paragraph, when_changed},
+    widgets::{actions, button, each, paragraph, when_changed},
 };
 
 /// How many versions are listed before "Show more".
@@ -104,7 +104,7 @@ pub fn owed(room: Room) -> AnyView {
     view! {
         <section aria-labelledby="owed-title">
             <div class="heading"><h2 id="owed-title" class="eyebrow">"Who owes what"</h2> {can_ask}</div>
-            <ul class="owed"><For each=move || ids.get() key=|id| *id children=row /></ul>
+            <ul class="owed">{each(move || ids.get(), row)}</ul>
             {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "No task is open."))}
             {more(expanded, move || all.read().len().saturating_sub(OWED_SHOWN))}
         </section>
@@ -187,7 +187,7 @@ pub fn returned(room: Room) -> AnyView {
     view! {
         <section aria-labelledby="returned-title">
             <div class="heading"><h2 id="returned-title" class="eyebrow">"Returned"</h2> {can_attach}</div>
-            <ul class="returned"><For each=shown key=|id| *id children=row /></ul>
+            <ul class="returned">{each(shown, row)}</ul>
             {remark}
             {more}
         </section>

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     client::{self, Key},
-    widgets::{button, paragraph, when_changed},
+    widgets::{button, each, paragraph, when_changed},
 };
 
 const COMPOSER_ID: &str = "note-text";
@@ -59,7 +59,7 @@ pub fn thread(room: Room) -> AnyView {
             <div class="heading"><h2 id="notes-title" class="eyebrow">"Notes"</h2></div>
             {composer(room, outbox, text)}
             <ul class="live-only">{queued}</ul>
-            <ul class="notes"><For each=move || ids.get() key=|id| *id children=row /></ul>
+            <ul class="notes">{each(move || ids.get(), row)}</ul>
             {older}
         </section>
     }

@@ -49,8 +49,9 @@ impl Outbox {
     fn edit(self, change: impl FnOnce(&mut Vec<Unsent>)) {
         let name = self.room.rows.peek(|rows| format!("atelier.outbox.{}.{}", rows.goal.id, rows.viewer()));
         let storage = window().local_storage().ok().flatten();
-        let stored =
-            storage.as_ref().and_then(|storage| serde_json::from_str(&storage.get_item(&name).ok()??).ok());
+        let stored = storage.as_ref().and_then(|storage| {
+            serde_wasm_bindgen::from_value(js_sys::JSON::parse(&storage.get_item(&name).ok()??).ok()?).ok()
+        });
         let mut unsent = stored.unwrap_or_else(|| self.unsent.get_untracked());
         change(&mut unsent);
         if let (Some(storage), Ok(json)) = (storage, serde_json::to_string(&unsent)) {

@@ -15,7 +15,7 @@ use crate::{
     client::{self, Clock, Link},
     lab::Projector,
     shell::tab_title,
-    widgets::{self, Dialogs},
+    widgets::{self, Dialogs, Lasting},
 };
 
 #[derive(Clone, Copy)]
@@ -24,8 +24,8 @@ pub struct Room {
     pub tab: Tab,
     /// None for a goal with no lab.
     pub projector: StoredValue<Option<Projector>>,
-    pub address: RwSignal<Address>,
-    pub link: RwSignal<Link>,
+    pub address: Lasting<RwSignal<Address>>,
+    pub link: Lasting<RwSignal<Link>>,
     pub dialogs: Dialogs,
     /// Deliveries that the scene has yet to animate.
     pub cues: RwSignal<Vec<Moment>>,
@@ -60,8 +60,8 @@ impl Room {
             rows,
             tab,
             projector: StoredValue::new(projector),
-            address: RwSignal::new(address),
-            link: RwSignal::new(Link::Unopened),
+            address: Lasting(RwSignal::new(address)),
+            link: Lasting(RwSignal::new(Link::Unopened)),
             dialogs: Dialogs::provide(),
             cues: RwSignal::default(),
             announcement: RwSignal::default(),
@@ -80,9 +80,12 @@ impl Room {
                     })
                 })
             };
-            client::listen(url, &["frame", "snapshot"], (room.link, room.clock, title), move |name, data| {
-                room.hear(name, data)
-            });
+            client::listen(
+                url,
+                &["frame", "snapshot"],
+                (*room.link, room.clock, title),
+                move |name, data| room.hear(name, data),
+            );
             window_event_listener(ev::popstate, move |_| {
                 room.address.set(Address::parse(&window().location().search().unwrap_or_default()))
             });

@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use atelier_api::{Frame, Patched, Replica, Row, RowKey};
 use leptos::prelude::*;
 
+/// After this many frames every trigger fires, which drops those of departed rows and their readers.
+const SWEEP_EVERY: u32 = 512;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Table {
     Members,
@@ -55,6 +58,7 @@ pub struct Rows {
     /// Each is dropped when it fires. Whoever still watches then makes a new one.
     triggers: StoredValue<BTreeMap<Watch, ArcTrigger>>,
     dirty: StoredValue<BTreeSet<Watch>>,
+    patches: StoredValue<u32>,
 }
 
 impl Rows {
@@ -64,6 +68,7 @@ impl Rows {
             past: StoredValue::new(past),
             triggers: StoredValue::default(),
             dirty: StoredValue::default(),
+            patches: StoredValue::default(),
         }
     }
 
@@ -99,6 +104,10 @@ impl Rows {
                     .flatten()
                     .collect(),
             );
+        }
+        *self.patches.write_value() += 1;
+        if self.patches.get_value().is_multiple_of(SWEEP_EVERY) {
+            self.mark_all();
         }
         patched
     }

@@ -6,15 +6,15 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
 use super::{Room, Table};
-use crate::widgets::{mark, paragraph};
+use crate::widgets::{Lasting, each, mark, paragraph};
 
 pub fn strip(room: Room) -> AnyView {
     let list = NodeRef::<html::Ol>::new();
-    let ids = Memo::new(move |_| {
+    let ids = Lasting(Memo::new(move |_| {
         room.rows.read(Table::Moments, |rows| {
             rows.moments.iter().rev().map(|moment| moment.id).collect::<Vec<_>>()
         })
-    });
+    }));
     let entry = move |id| {
         let (moment, before) = room.rows.peek(|rows| {
             (rows.moment(id).cloned(), rows.moment(atelier_api::MomentId(id.0 - 1)).map(|m| m.round))
@@ -42,7 +42,7 @@ pub fn strip(room: Room) -> AnyView {
     };
     view! {
         <ol class="moments" node_ref=list on:keydown=move_focus>
-            <For each=move || ids.get() key=|id| *id children=entry />
+            {each(move || ids.get(), entry)}
             {partial}
         </ol>
     }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::Projector;
 use crate::{
     goal::Room,
-    widgets::{paragraph, when_changed},
+    widgets::{Lasting, each, paragraph, when_changed},
 };
 
 /// It is the conclusion that says so, which a film knows nothing of.
@@ -31,7 +31,7 @@ pub fn status(projector: Projector, id: DeviceId, doubted: bool) -> (&'static st
 }
 
 pub fn list(room: Room, projector: Projector) -> AnyView {
-    let doubted = Memo::new(move |_| miscalibrated(room, projector));
+    let doubted = Lasting(Memo::new(move |_| miscalibrated(room, projector)));
     let group = move |id: DeviceId, activity| match activity {
         _ if activity == Activity::Failed || doubted.read().contains(&id) => 0,
         Activity::Idle => 2,
@@ -71,7 +71,7 @@ pub fn list(room: Room, projector: Projector) -> AnyView {
         view! {
             <section aria-label=title hidden=move || index != 1 && is_empty()>
                 <div class="heading"><h2 class="eyebrow">{title}</h2></div>
-                <ul class:compact=index == 2><For each=move || ids.get() key=|id| *id children=row /> {blocked}</ul>
+                <ul class:compact=index == 2>{each(move || ids.get(), row)} {blocked}</ul>
                 {move || is_empty().then(|| paragraph("empty", "No device is at work."))}
             </section>
         }

@@ -6,6 +6,7 @@ use atelier_api::{Film, FloorRow, LabTime, Layout, TourStop};
 use leptos::prelude::*;
 
 use crate::canvas::now_ms;
+use crate::widgets::Lasting;
 
 /// Long enough to read a stop's words.
 const STOP_MS: f64 = 3_500.0;
@@ -17,11 +18,11 @@ const FILM_SPEED: f64 = 30.0;
 pub struct Projector {
     pub layout: StoredValue<Arc<Layout>>,
     pub film: RwSignal<Option<Arc<Film>>>,
-    pub floor: Memo<Arc<FloorRow>>,
+    pub floor: Lasting<Memo<Arc<FloorRow>>>,
     /// It changes with every frame that is drawn.
     pub time: RwSignal<LabTime>,
     /// The same in whole seconds, for text.
-    pub seconds: Memo<u64>,
+    pub seconds: Lasting<Memo<u64>>,
     /// The stop of the tour that is on show.
     pub stop: RwSignal<Option<usize>>,
     glide: RwSignal<Option<Glide>>,
@@ -47,9 +48,9 @@ impl Projector {
         Self {
             layout: StoredValue::new(layout),
             film,
-            floor: Memo::new(move |_| filmed().unwrap_or_else(|| own.get())),
+            floor: Lasting(Memo::new(move |_| filmed().unwrap_or_else(|| own.get()))),
             time,
-            seconds: Memo::new(move |_| time.get().0 / 1_000),
+            seconds: Lasting(Memo::new(move |_| time.get().0 / 1_000)),
             stop: RwSignal::new(None),
             glide: RwSignal::new(None),
             gliding: StoredValue::new(false),

@@ -10,7 +10,7 @@ use crate::{
     Address,
     client::{self, Clock, Link},
     shell::tab_title,
-    widgets::{Dialogs, actions, paragraph, phase_pill, when_changed},
+    widgets::{Dialogs, actions, each, paragraph, phase_pill, when_changed},
 };
 
 #[component]
@@ -77,7 +77,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
                 {yours.then(|| view! { <a class="button primary" href="/goals/new">"New goal"</a> })}
             </div>
             {needs}
-            <ul class="goals" aria-label="Goals"><For each=ids key=GoalId::clone children=row /></ul>
+            <ul class="goals" aria-label="Goals">{each(ids, row)}</ul>
             {empty}
         </main>
         {dialogs.view()}

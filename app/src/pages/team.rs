@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::{home::need, invite_button};
 use crate::{
     client::{self, Clock, Link},
-    widgets::{Dialogs, actions, paragraph, when_changed},
+    widgets::{Dialogs, actions, each, paragraph, when_changed},
 };
 
 #[component]
@@ -19,7 +19,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
     Effect::new(move || {
         let url = move || format!("/api/goals/{}/team/stream", goal.get_value());
-        client::listen(url, &["roster"], (link, clock, "Team".into()), move |name, data| {
+        client::listen(url, &["roster"], (link, clock, "Members".into()), move |name, data| {
             client::parse(data).filter(|_| name == "roster").into_iter().for_each(|new| roster.set(new));
             ControlFlow::Continue(())
         });
@@ -69,9 +69,9 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
             </span>
         </header>
         <main class="page">
-            <div class="page-title"><h1>"Team"</h1> {invite}</div>
+            <div class="page-title"><h1>"Members"</h1> {invite}</div>
             {requests}
-            <ul class="roster" aria-label="Members"><For each=order key=|index| *index children=entry /></ul>
+            <ul class="roster" aria-label="Members">{each(order, entry)}</ul>
             {terms}
         </main>
         {dialogs.view()}
@@ -100,7 +100,7 @@ fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView
                 <p><strong>{name}</strong> <small>{move || format!("{kind} · {}", entry.with(|entry| entry.member.status.clone()))}</small></p>
                 <div class="buttons">{offered}</div>
             </div>
-            <ul class="seats"><For each=move || 0..entry.with(|entry| entry.seats.len()) key=|index| *index children=seat /></ul>
+            <ul class="seats">{each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)}</ul>
         </li>
     }
 }

@@ -94,7 +94,12 @@ fn task_in_focus(rows: &Replica, subject: Option<RowKey>) -> Option<TaskId> {
     }
 }
 
-pub fn work(rows: &Replica, subject: Option<RowKey>, everything: bool, narrow: bool) -> Spread {
+pub fn work(
+    rows: &Replica,
+    (subject, held): (Option<RowKey>, Option<RowKey>),
+    everything: bool,
+    narrow: bool,
+) -> Spread {
     let is_a_check = |task: &&TaskRow| matches!(task.brief, Brief::Challenge { .. } | Brief::Review { .. });
     let (checks, mut tasks): (Vec<_>, Vec<_>) =
         rows.tasks.iter().filter(|task| task.brief != Brief::Question).partition(is_a_check);
@@ -115,7 +120,7 @@ pub fn work(rows: &Replica, subject: Option<RowKey>, everything: bool, narrow: b
     };
     let needed: Vec<_> = tasks
         .iter()
-        .filter(|task| is_current(task) || Some(task.id) == focus)
+        .filter(|task| is_current(task) || Some(task.id) == focus || Some(RowKey::Task(task.id)) == held)
         .flat_map(|task| task.after.iter().chain([&task.id]))
         .collect();
     let on_hand = tasks.len();
@@ -358,19 +363,29 @@ pub fn evidence(rows: &Replica, subject: Option<RowKey>, narrow: bool) -> Spread
     if let Some(version) = after.filter(|version| version.reviewable) {
         let opens = RowKey::Version(version.id);
         let accepted = version.review.as_ref().filter(|review| review.verdict == Verdict::Accept);
+        let challenge = rows.tasks.iter().rfind(|task| {
+            task.brief == Brief::Challenge { version: version.id } && task.state == TaskState::Returned
+        });
+        let passed = challenge
+            .and_then(|task| task.assignee)
+            .filter(|_| version.objections.iter().all(|objection| objection.against.id != version.id))
+            .map(|critic| ("accepted", format!("{} found no fault", rows.name(critic))));
         let card = plain(5, version.id, right, top + 1.0, accepted.map(|_| Sign::Tick));
         let review = match accepted {
             Some(review) => spread.add(
                 card,
                 opens,
                 format!("{} accepted these exact bytes", rows.name(review.by)),
-                vec![("prose", review.check.clone())],
+                passed.into_iter().chain([("prose", review.check.clone())]).collect(),
             ),
             None => spread.add(
                 Card { sheets: 0, ..card },
                 opens,
                 "Not accepted".into(),
-                vec![("prose", "That takes someone who wrote no part of it.".into())],
+                passed
+                    .into_iter()
+                    .chain([("prose", "That takes someone who wrote no part of it.".into())])
+                    .collect(),
             ),
         };
         spread.link(new, review, accepted.map(|_| Sign::Tick), accepted.is_some());

@@ -9,6 +9,8 @@ use atelier_scene::{
 use leptos::prelude::*;
 
 use super::{Stage, boards::Face, cast::Spot};
+use crate::widgets::Lasting;
+use crate::widgets::each;
 use crate::{
     Address,
     goal::{Room, Table},
@@ -26,10 +28,10 @@ fn by_keyboard(event: &web_sys::FocusEvent) -> bool {
 }
 
 pub fn stations(room: Room, stage: Stage) -> AnyView {
-    let labelled = Memo::new(move |_| {
+    let labelled = Lasting(Memo::new(move |_| {
         let camera = stage.lens.settled.get()?;
         Some(stage.plan.read().labelled(&stage.studio.read().worth_a_label(camera.scale), &camera))
-    });
+    }));
     let label = move |(id, name): (MemberId, Option<String>)| {
         let is_cluster = name.is_some();
         let spot = Memo::new(move |last: Option<&Option<Spot>>| {
@@ -97,10 +99,10 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
                 .any(|spot| spot.open && spot.cluster.is_some() && spot.cluster == name);
             names(&|spot| is_open && spot.open && spot.cluster.is_none())
         };
-        view! { {label(unit)} <For each=members key=Clone::clone children=label /> }
+        view! { {label(unit)} {each(members, label)} }
     };
     let units = move || names(&|spot| spot.cluster.is_some() || !spot.open);
-    view! { <ul class="stations"><For each=units key=Clone::clone children=unit /></ul> }.into_any()
+    view! { <ul class="stations">{each(units, unit)}</ul> }.into_any()
 }
 
 fn words(name: String, kind: &'static str, (tone, status): (&'static str, String)) -> AnyView {
@@ -174,6 +176,7 @@ pub fn cards(room: Room, stage: Stage) -> AnyView {
             })
         });
         let follow = move |event| {
+            stage.held.set_value(opens.get_untracked());
             if by_keyboard(&event) {
                 stage.lens.reveal(at.get_untracked(), 0.8);
             }
@@ -183,6 +186,5 @@ pub fn cards(room: Room, stage: Stage) -> AnyView {
     };
     let size = Memo::new(move |_| stage.spread.read().board.card_size);
     let size = move || format!("--card-width:{};--card-height:{}", size.get().x, size.get().y);
-    view! { <ul class="cards" style=size><For each=move || keys.get() key=|key| *key children=card /></ul> }
-        .into_any()
+    view! { <ul class="cards" style=size>{each(move || keys.get(), card)}</ul> }.into_any()
 }

@@ -2,11 +2,18 @@
 
 use atelier_scene::{Camera, Nudge, Range, Vec2};
 use leptos::{html, prelude::*};
+use wasm_bindgen::prelude::wasm_bindgen;
 
+use crate::widgets::Lasting;
 use crate::{
     canvas::{Surface, now_ms},
     look::Look,
 };
+
+#[wasm_bindgen(raw_module = "./painter.js")]
+extern "C" {
+    fn shift(layer: &web_sys::Element, x: f32, y: f32);
+}
 
 const GLIDE_MS: f64 = 280.0;
 
@@ -17,10 +24,12 @@ const THRESHOLD: f32 = 1.22;
 pub struct Lens {
     camera: StoredValue<Option<Camera>>,
     /// Follows the camera in coarse steps, so that a pan does not place the labels again at every frame.
-    pub settled: RwSignal<Option<Camera>>,
+    pub settled: Lasting<RwSignal<Option<Camera>>>,
     /// What is pinned to the plan's origin: the labels, and the conclusion.
     pub layers: [NodeRef<html::Div>; 2],
     pub surface: Surface,
+    /// Whether the user has moved the camera since it was fitted. A resize then leaves it where it is.
+    pub steered: StoredValue<bool>,
     /// The zoom that the range has refused so far.
     strain: StoredValue<f32>,
     glide: StoredValue<Option<(Camera, Camera, f64)>>,
@@ -33,9 +42,10 @@ impl Lens {
     pub fn new(surface: Surface, look: Look) -> Self {
         Self {
             camera: StoredValue::new(None),
-            settled: RwSignal::new(None),
+            settled: Lasting(RwSignal::new(None)),
             layers: [NodeRef::new(), NodeRef::new()],
             surface,
+            steered: StoredValue::new(false),
             strain: StoredValue::new(1.0),
             glide: StoredValue::new(None),
             deaf_until_ms: StoredValue::new(0.0),
@@ -52,9 +62,8 @@ impl Lens {
         self.camera.set_value(Some(camera));
         self.surface.aim(camera);
         let Vec2 { x, y } = camera.screen_from_plan(Vec2::ZERO).round();
-        let shift = format!("{}px {}px", x as i32, y as i32);
         for layer in self.layers.iter().filter_map(|layer| layer.get_untracked()) {
-            let _ = web_sys::HtmlElement::style(&layer).set_property("translate", &shift);
+            shift(&layer, x, y);
         }
         let is_close = |settled: Camera| {
             (settled.scale, settled.viewport) == (camera.scale, camera.viewport)
@@ -116,6 +125,7 @@ impl Lens {
         let refused = nudge.zoom * camera.scale / moved.scale;
         let strain = if moved.scale == camera.scale { self.strain.get_value() * refused } else { refused };
         self.jump(moved);
+        self.steered.set_value(true);
         let step = isize::from(strain > THRESHOLD) - isize::from(strain < 1.0 / THRESHOLD);
         self.strain.set_value(if step == 0 { strain } else { 1.0 });
         step

@@ -23,7 +23,7 @@ use crate::{
     canvas::{self, Input, Renderer, Surface},
     goal::{History, Room, Table},
     look::Look,
-    widgets::{mark, paragraph, when_changed},
+    widgets::{Lasting, mark, paragraph, when_changed},
 };
 
 /// The rows that a cue is about reach the scene a frame after it. What changes within this time is its doing.
@@ -35,13 +35,15 @@ pub struct Stage {
     pub frame: NodeRef<html::Div>,
     pub scale: Memo<Scale>,
     /// None until it has been measured.
-    viewport: RwSignal<Option<(Arrangement, Vec2)>>,
+    viewport: Lasting<RwSignal<Option<(Arrangement, Vec2)>>>,
     /// A member whose cluster the user has opened.
     within: Memo<Option<MemberId>>,
-    cast: Memo<Cast>,
-    plan: Memo<Plan>,
+    cast: Lasting<Memo<Cast>>,
+    plan: Lasting<Memo<Plan>>,
     studio: Memo<Studio>,
-    spread: Memo<Spread>,
+    spread: Lasting<Memo<Spread>>,
+    /// The card that last had the focus. It stays on the Work scale when its task settles.
+    held: StoredValue<Option<RowKey>>,
     hovered: RwSignal<Option<usize>>,
     /// Asks for the camera to be put where the selection can be seen.
     refit: Trigger,
@@ -60,6 +62,7 @@ impl Stage {
         let cast = Memo::new(move |_| {
             room.rows.read(Table::Members, |rows| Cast::of(rows, arrangement.get(), within.get()))
         });
+        let held = StoredValue::new(None);
         let spread = Memo::new(move |_| {
             if scale.get() == Scale::Team {
                 return Spread::default();
@@ -71,7 +74,7 @@ impl Stage {
                 Scale::Evidence => boards::evidence(rows, subject, narrow),
                 _ => boards::work(
                     rows,
-                    subject,
+                    (subject, held.get_value()),
                     room.address.read().everything || rows.goal.outcome.is_some(),
                     narrow,
                 ),
@@ -81,14 +84,15 @@ impl Stage {
             lens: Lens::new(Surface::new(frame, renderer, look), look),
             frame,
             scale,
-            viewport,
+            viewport: Lasting(viewport),
             within,
-            cast,
-            plan: Memo::new(move |_| {
+            cast: Lasting(cast),
+            plan: Lasting(Memo::new(move |_| {
                 Plan::new(arrangement.get(), cast.read().slots().max().map_or(0, |last| last + 1))
-            }),
+            })),
             studio: Memo::new(move |_| model::studio(room, &cast.read())),
-            spread,
+            spread: Lasting(spread),
+            held,
             hovered: RwSignal::new(None),
             refit: Trigger::new(),
         }
@@ -177,13 +181,18 @@ impl Stage {
         Effect::new(move |last: Option<Option<(Scale, Vec2)>>| {
             self.refit.track();
             let (scale, _, _) = (self.scale.get(), open.get(), everything.get());
-            let ((_, size), to) = (self.viewport.get()?, untrack(|| self.fitted(room))?);
+            let ((arrangement, size), to) = (self.viewport.get()?, untrack(|| self.fitted(room))?);
+            let steered = std::mem::take(&mut *self.lens.steered.write_value());
             match (last.flatten(), self.lens.camera()) {
                 (Some((was, _)), _) if was != scale => {
                     self.lens
                         .glide(Camera { scale: to.scale * if was < scale { 0.7 } else { 1.4 }, ..to }, to);
                 }
                 (Some((_, was)), Some(from)) if was == size => self.lens.glide(from, to),
+                (Some(_), Some(from)) if steered && arrangement == Arrangement::Ring => {
+                    self.lens.jump(Camera { viewport: size, ..from });
+                    self.lens.steered.set_value(true);
+                }
                 _ => self.lens.jump(to),
             }
             Some((scale, size))

@@ -1,5 +1,7 @@
 //! Jumping to a member, a task or a version.
 
+use std::collections::BTreeMap;
+
 use atelier_api::{Replica, RowKey};
 use leptos::{ev, prelude::*};
 
@@ -42,6 +44,11 @@ fn matches(rows: &Replica, query: &str) -> Vec<(RowKey, String, String)> {
             format!("{} · {}", row.team.as_deref().unwrap_or(row.kind()), row.status),
         )
     });
+    let mut subteams = BTreeMap::new();
+    for row in rows.members.iter().rev() {
+        subteams.extend(row.team.clone().map(|team| (team, row.id)));
+    }
+    let subteams = subteams.into_iter().map(|(name, first)| (RowKey::Member(first), name, "Subteam".into()));
     let tasks = rows.tasks.iter().rev().map(|row| {
         (
             RowKey::Task(row.id),
@@ -61,7 +68,7 @@ fn matches(rows: &Replica, query: &str) -> Vec<(RowKey, String, String)> {
         let text = format!("{name} {what}").to_lowercase();
         query.split_whitespace().all(|word| text.contains(word))
     };
-    let mut found: Vec<_> = members.chain(versions).chain(tasks).filter(fits).collect();
+    let mut found: Vec<_> = subteams.chain(members).chain(versions).chain(tasks).filter(fits).collect();
     found.sort_by_cached_key(|(_, name, _)| {
         Some(name.to_lowercase())
             .map(|name| (name != query, !name.starts_with(&query), !name.contains(&query)))

@@ -8,7 +8,7 @@ use atelier_api::{
 };
 use leptos::{html, prelude::*, task::spawn_local};
 
-use super::{Fields, Form, button, long_field};
+use super::{Fields, Form, button, each, long_field};
 use crate::client::{Failed, Key, send_command};
 
 const NOTICE_LIFE: Duration = Duration::from_secs(12);
@@ -153,5 +153,5 @@ pub fn actions(goal: GoalId, offered: Signal<Vec<Action>>, explained: bool) -> A
     };
     let labels =
         move || offered.with(|all| all.iter().map(|action| action.label.clone()).collect::<Vec<_>>());
-    view! { <For each=labels key=String::clone children=one /> }.into_any()
+    each(labels, one)
 }

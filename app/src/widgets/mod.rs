@@ -1,11 +1,15 @@
 //! Small parts that several pages use.
 
 mod dialog;
+mod each;
 mod form;
+mod lasting;
 
 use atelier_api::{Mark, Phase};
 pub use dialog::{Dialogs, actions};
+pub use each::each;
 pub use form::{Fields, Form, field, long_field, options};
+pub use lasting::Lasting;
 use leptos::prelude::*;
 
 pub fn mark_name(mark: Mark) -> &'static str {

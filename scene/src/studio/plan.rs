@@ -98,13 +98,17 @@ fn lattice() -> impl Iterator<Item = Vec2> {
     })
 }
 
-/// The `count` slots, from `first_free` on, that are nearest to `slot`.
-pub fn slots_near(slot: usize, first_free: usize, count: usize) -> Vec<usize> {
-    let places: Vec<_> = lattice().take(first_free + 8 * count + 40).collect();
-    // Outwards of it, so that they gather on its side and do not wrap round the others.
-    let focus = places[slot] + places[slot].normalize() * PITCH.x * (count as f32).sqrt() * 0.4;
-    let mut free: Vec<_> = (first_free.max(FIRST_RING)..places.len()).collect();
-    free.sort_by_key(|&other| places[other].distance_squared(focus) as u64);
+/// `count` slots beside `slot`, outside the ring that the first `taken` reach. A greater count only adds to them.
+pub fn slots_near(slot: usize, taken: usize, count: usize) -> Vec<usize> {
+    let places: Vec<_> = lattice().take(taken + 16 * count + 200).collect();
+    let reach = places[..taken.max(FIRST_RING)].iter().fold(Vec2::ZERO, |reach, at| reach.max(at.abs()));
+    let side = Vec2::X * if places[slot].x < 0.0 { -1.0 } else { 1.0 };
+    let edge = vec2(side.x * reach.x, places[slot].y);
+    // Circles that touch the ring's edge, from the smallest up.
+    let circle = |other: usize| (places[other] - edge).length_squared() / (places[other] - edge).dot(side);
+    let mut free: Vec<_> =
+        (taken..places.len()).filter(|&other| (places[other] - edge).dot(side) > 1.0).collect();
+    free.sort_by_key(|&other| circle(other) as u64);
     free.truncate(count);
     free
 }

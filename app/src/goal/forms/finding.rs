@@ -9,7 +9,7 @@ use super::{applies_field, options};
 use crate::{
     client,
     goal::Room,
-    widgets::{Fields, button, field, long_field},
+    widgets::{Fields, button, each, field, long_field},
 };
 
 pub fn finding_button(room: Room, task: TaskId) -> AnyView {
@@ -65,7 +65,7 @@ fn show(room: Room, task: TaskId, start: Finding) {
         let fields = view! {
             {field("Claim", "One or two sentences. This is what enters the conclusion.", view! { <input name="claim" required value=start.claim.clone() /> })}
             {long_field("Reasoning, in Markdown", "detail", &start.detail, false)}
-            <For each=move || 0..count.get() key=|index| *index children=move |index| source_fields(room, index, sources.get(index).cloned()) />
+            {each(move || (0..count.get()).collect(), move |index: usize| source_fields(room, index, sources.get(index).cloned()))}
             {button("quiet", "Add another source", move || *count.write() += 1)}
             {applies_field(room)}
         };

@@ -12,6 +12,7 @@ use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use super::{Room, Table, conclusion, replay};
+use crate::Address;
 use crate::widgets::{button, fact, mark, paragraph, when_changed};
 
 pub fn overview(room: Room) -> AnyView {
@@ -23,8 +24,13 @@ pub fn panel(room: Room, otherwise: AnyView) -> AnyView {
     Effect::new(move || {
         window_event_listener(ev::keydown, move |event| {
             let in_dialog = document().query_selector("dialog[open]").is_ok_and(|dialog| dialog.is_some());
-            if event.key() == "Escape" && !in_dialog && untrack(|| room.selected()).is_some() {
-                room.select(None);
+            let address = room.address.get_untracked();
+            let outer = match address.selected {
+                Some(_) => Address { selected: None, ..address },
+                None => address.opening(None),
+            };
+            if event.key() == "Escape" && !in_dialog && outer != address {
+                room.go(outer, super::History::Push);
             }
         });
     });

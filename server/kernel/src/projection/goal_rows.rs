@@ -101,13 +101,16 @@ impl View<'_> {
         let conclusion = course.conclusion.as_ref()?;
         let earlier = conclusion.findings.len().saturating_sub(FINDINGS_SHOWN);
         let first_shown = conclusion.findings.iter().rev().take(FINDINGS_SHOWN).min()?;
+        // The one adopted last comes last, however early it was returned.
+        let last = conclusion.findings.get(&conclusion.changed_by).filter(|last| *last >= first_shown);
+        let shown = conclusion.findings.range(first_shown..).filter(|&version| Some(version) != last);
         let finding = |&version| self.finding(version, conclusion);
         Some(ConclusionRow {
             number: conclusion.number,
             headline: self.team[conclusion.changed_by].record.headline.clone(),
             replaces: conclusion.replaces.clone(),
             best: conclusion.claim.as_ref().map(|claim| claim.best.clone()),
-            findings: conclusion.findings.range(first_shown..).map(finding).collect(),
+            findings: shown.chain(last).map(finding).collect(),
             earlier_findings: earlier as u32,
             summary: course.ending.as_ref().and_then(|ending| ending.summary.clone()),
             story: chronicle.changed_conclusion.clone(),
