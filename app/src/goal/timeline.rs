@@ -21,6 +21,7 @@ pub fn strip(room: Room) -> AnyView {
         });
         let Moment { mark: kind, text, detail, caption, round, .. } = moment?;
         let opens = round.filter(|_| before != Some(round));
+        let label = format!("{text} {detail}");
         let content = view! {
             {mark(kind)}
             {caption.clone().map(|caption| view! { <span class="caption" aria-hidden="true">{caption}</span> })}
@@ -29,7 +30,7 @@ pub fn strip(room: Room) -> AnyView {
         };
         // One stop for the Tab key. The arrows move within the list.
         let tab_stop = move || if ids.with(|ids| ids.first() == Some(&id)) { 0 } else { -1 };
-        let link = room.selector(RowKey::Moment(id), "step", content.into_any()).attr("tabindex", tab_stop);
+        let link = room.selector(RowKey::Moment(id), "step", content.into_any()).attr("tabindex", tab_stop).attr("aria-label", label);
         Some(
             view! { <li class:material=caption.is_some() data-round=opens.map(|round| format!("Round {round}")) title=text>{link}</li> },
         )
