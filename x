@@ -95,12 +95,12 @@ need_node() {
 }
 
 need_python() {
-  local wanted=tests/clients/requirements.txt folder="$TARGET/python"
+  local wanted=${1:-tests/clients/requirements.txt} folder="$TARGET/${2:-python}"
   export PYTHON="$folder/bin/python" PYTHONDONTWRITEBYTECODE=1
   cmp -s $wanted "$folder/installed" && return
   python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null ||
     system_package "Python 3.11 or newer, with venv," python3-venv "brew install python"
-  say "Fetching the MCP client and the Python checkers from PyPI."
+  say "Fetching the packages in $wanted from PyPI."
   python3 -m venv --clear "$folder"
   "$PYTHON" -m pip install --quiet --requirement $wanted
   cp $wanted "$folder/installed"
@@ -174,8 +174,8 @@ lint() {
   end2end/node_modules/.bin/eslint --config end2end/eslint.config.js public end2end
   end2end/node_modules/.bin/tsc --project end2end
   need_python
-  "$PYTHON" -m ruff format --no-cache --line-length 120 --check docs/examples tests/clients
-  "$PYTHON" -m ruff check --no-cache --line-length 120 --target-version py311 docs/examples tests/clients
+  "$PYTHON" -m ruff format --no-cache --line-length 120 --check docs/examples tests/clients tests/bench
+  "$PYTHON" -m ruff check --no-cache --line-length 120 --target-version py311 docs/examples tests/clients tests/bench
   "$PYTHON" -m mypy --strict --cache-dir "$TARGET/mypy" docs/examples
 }
 
@@ -306,6 +306,7 @@ case "$command ${1:-}" in
   "bench frames" | "bench latency" | "bench soak") bench_browser "$1" ;;
   "bench "*)
     need_rust
+    [[ " $* " != *" --data "* ]] || need_python tests/bench/requirements.txt python-bench
     cargo bench --locked --bench bench -- "$@"
     ;;
   " " | "help "* | "--help "* | "-h "*) usage ;;

@@ -89,7 +89,7 @@ fn a_bad_file_is_named_with_its_place_and_fix_and_creates_nothing() {
         (GOAL.replace("title = \"Best conditions\"", ""), "goal.toml", "Add `title`."),
         (GOAL.replace("screen.csv", "scren.csv"), "goal.toml, line 12", "Check the path."),
         (GOAL.replace("\"yield\"", "\"yeild\""), "screen.csv, line 1", "Did you mean “yield”?"),
-        (GOAL.replace("\"yield\"", "\"ligand\""), "screen.csv, line 2", "Give the row a numeric result"),
+        (GOAL.replace("\"yield\"", "\"ligand\""), "screen.csv, line 2", "Write a number"),
     ];
     for (goal, place, fix) in cases {
         let scratch = with_files(&goal);
@@ -166,8 +166,12 @@ fn a_lucky_reading_does_not_reach_the_target_once_its_repeat_refutes_it() {
         let experiments = report["experiments"].as_array().unwrap().iter();
         let of_winner =
             experiments.filter(|experiment| experiment["conditions"] == report["conclusion"]["conditions"]);
-        let values: Vec<f64> = of_winner.map(|experiment| experiment["value"].as_f64().unwrap()).collect();
-        assert!(values.len() >= 2);
-        assert_eq!(report["conclusion"]["value"], values.iter().sum::<f64>() / values.len() as f64);
+        let (mut seen, repeats) =
+            (std::collections::BTreeSet::new(), report["conclusion"]["repeats"].as_u64().unwrap() as usize);
+        let fresh = of_winner.filter(|experiment| seen.insert(experiment["stored"].as_u64()));
+        let values: Vec<f64> = fresh.map(|experiment| experiment["value"].as_f64().unwrap()).collect();
+        let used = &values[if repeats > 0 { values.len() - repeats } else { 0 }..];
+        assert!(values.len() >= 2 && report["outcome"] == "table_exhausted", "{report}");
+        assert_eq!(report["conclusion"]["value"], used.iter().sum::<f64>() / used.len() as f64);
     }
 }

@@ -24,9 +24,10 @@ struct World {
 }
 
 impl World {
-    fn new(with_lab: bool) -> Self {
-        let mut file = if with_lab { snar(60, 1.0) } else { json!({"title": "A question"}) };
-        if with_lab {
+    fn new(kind: usize) -> Self {
+        let mut file =
+            [json!({"title": "A question"}), snar(60, 1.0), crate::science::bench::goal(20)][kind].clone();
+        if kind == 1 {
             file["lab"]["faults"] = json!([&Fault::ON_THE_FLOOR[..], &[Fault::DetectorDrift]].concat());
             file["policy"] = json!({"rules": [{"then": "ask", "spend": "experiments", "above": 15}]});
         }
@@ -89,6 +90,30 @@ impl World {
                 self.attempt(Input::Join { invitation: token, entrant: Entrant::Person });
                 return;
             }
+            33..62 if !rows.sheets.is_empty() && !who.is_multiple_of(5) => {
+                let sheet = &rows.sheets
+                    [if who.is_multiple_of(4) { pick(rows.sheets.len()) } else { rows.sheets.len() - 1 }];
+                let result = |place: usize| {
+                    [json!(which % 97), json!("failed"), json!(""), json!(who)][(which + place) % 9 / 2 % 4]
+                        .clone()
+                };
+                let entries: Vec<_> = sheet
+                    .runs
+                    .iter()
+                    .zip(0..)
+                    .skip(who % 2)
+                    .map(|(run, place)| json!({"run": run.id, "result": result(place)}))
+                    .collect();
+                serde_json::from_value(
+                    json!({"enter": {"entries": entries, "go_on": which.is_multiple_of(4)}}),
+                )
+                .unwrap()
+            }
+            65 if rows.conclusion.is_some() => AskAgain {
+                version: rows.conclusion.as_ref().unwrap().findings[0].version,
+                reason: "Again".into(),
+            }
+            .into(),
             30..45 => {
                 let after = rows
                     .tasks
@@ -219,11 +244,11 @@ impl World {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: std::env::var("PROPTEST_CASES").map_or(40, |cases| cases.parse().unwrap()), rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: std::env::var("PROPTEST_CASES").map_or(60, |cases| cases.parse().unwrap()), rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
-    fn frames_add_up_to_snapshots(with_lab: bool, steps in prop::collection::vec((0..100u8, 0..60usize, 0..1000usize), 20..260)) {
-        let mut world = World::new(with_lab);
+    fn frames_add_up_to_snapshots(kind in 0..3usize, steps in prop::collection::vec((0..100u8, 0..60usize, 0..1000usize), 20..260)) {
+        let mut world = World::new(kind);
         steps.into_iter().for_each(|(kind, who, which)| world.play(kind, who, which));
         world.audit();
     }

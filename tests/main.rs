@@ -10,6 +10,7 @@ mod crash;
 mod lab;
 mod law;
 mod network;
+mod science;
 mod signatures;
 mod store;
 mod stream;

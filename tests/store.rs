@@ -60,7 +60,7 @@ fn charter() -> Charter {
 
 async fn a_stale_writer_writes_nothing(url: &str) {
     let (store, id) = (Store::open(url).await.unwrap(), GoalId("g".into()));
-    let (goal, first) = Goal::create(id.clone(), charter(), WallTime(1));
+    let (goal, first) = Goal::create(id.clone(), charter(), None, WallTime(1));
     let mut append = Append::to(&id);
     append.commit(first, None);
     store.append(append).await.unwrap();
@@ -82,7 +82,10 @@ async fn two_writers_share_one_log(url: &str) {
     for _ in 0..2 {
         hubs.push(Hub::start(Store::open(url).await.unwrap()).await.unwrap());
     }
-    let id = hubs[0].create(intake::Founding { charter: charter(), truth: None }, None).await.unwrap();
+    let id = hubs[0]
+        .create(intake::Founding { charter: charter(), truth: None, history: None }, None)
+        .await
+        .unwrap();
     for turn in 0..10 {
         let receipt = hubs[turn % 2].goal(&id).await.unwrap().submit(note("Hello"), None).await.unwrap();
         assert_eq!(receipt.id, Some(turn as u32 + 1), "each catches up, and decides again");

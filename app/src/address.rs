@@ -39,6 +39,8 @@ impl Scale {
 pub enum Tab {
     Studio,
     Lab,
+    Bench,
+    Evidence,
 }
 
 /// A film that the lab's page shows in place of the goal's own floor.
@@ -55,7 +57,18 @@ impl Tab {
         match self {
             Self::Studio => "",
             Self::Lab => "/lab",
+            Self::Bench => "/bench",
+            Self::Evidence => "/evidence",
         }
+    }
+
+    pub fn label(self) -> &'static str {
+        ["Studio", "Lab", "Bench", "Evidence"][self as usize]
+    }
+
+    /// `bench` is None for a goal with no lab.
+    pub fn of_lab(bench: Option<bool>) -> Option<Self> {
+        bench.map(|bench| if bench { Self::Bench } else { Self::Lab })
     }
 }
 

@@ -5,8 +5,11 @@
 #![recursion_limit = "256"]
 
 mod address;
+mod bench;
 mod canvas;
 mod client;
+#[cfg(feature = "ssr")]
+mod evidence;
 mod goal;
 mod lab;
 mod look;
@@ -16,5 +19,7 @@ mod studio;
 mod widgets;
 
 pub use address::{Address, Tab};
+#[cfg(feature = "ssr")]
+pub use evidence::{EvidencePage, comparison, report};
 pub use pages::Pairing;
 pub use shell::{Boot, Page, Shell};

@@ -43,6 +43,8 @@ pub enum Page {
         address: Address,
         tab: Tab,
     },
+    #[cfg(feature = "ssr")]
+    Evidence(Box<crate::EvidencePage>),
     Tour {
         layout: Arc<Layout>,
         film: Film,
@@ -104,6 +106,8 @@ impl Boot {
             Page::Home { overview, .. } => tab_title("Goals", overview.needs.len()),
             Page::NewGoal => tab_title("New goal", elsewhere),
             Page::Team { .. } => tab_title("Members", elsewhere),
+            #[cfg(feature = "ssr")]
+            Page::Evidence(page) => tab_title(&format!("Evidence · {}", page.evidence.title), elsewhere),
             _ => "Atelier".into(),
         }
     }
@@ -126,6 +130,8 @@ fn app(Boot { page, heartbeat }: Boot) -> AnyView {
         Page::Team { roster } => view! { <Team roster heartbeat /> }.into_any(),
         Page::Phone { pairing } => view! { <Phone pairing /> }.into_any(),
         Page::Tour { layout, film } => crate::lab::tour_page(layout, film),
+        #[cfg(feature = "ssr")]
+        Page::Evidence(page) => crate::evidence::page(*page),
         Page::Pair => view! { <Pair /> }.into_any(),
         Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
         Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),

@@ -2,7 +2,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { type Page, expect } from "@playwright/test";
 
 import { draws, spyOnPainter } from "./spy";
-import { type Workspace, campaign, fitsItsWidth, hydrated, pinch, region, test } from "./workspace";
+import { type Workspace, benchGoal, campaign, fitsItsWidth, hydrated, pinch, region, test } from "./workspace";
 
 async function corrected(workspace: Workspace) {
   const goal = await workspace.create(campaign(1e9, 20));
@@ -149,7 +149,8 @@ test("axe finds nothing on any page, in either theme", async ({ workspace, openP
   };
   for (const path of ["/", invitation, tour, "/nowhere"]) await check(path);
   await workspace.signIn(page);
-  const views = ["", "?scale=work&show=all", `?scale=evidence&select=version-${version}`, "?at=12", "/lab?select=device-4", "/lab?tour=2", "/team"];
+  const views = ["", "?scale=work&show=all", `?scale=evidence&select=version-${version}`, "?at=12", "/lab?select=device-4", "/lab?tour=2", "/team", "/evidence", "/evidence?view=graph&node=3"];
+  await check(`/goals/${await workspace.create(benchGoal)}/bench`);
   for (const path of ["/", "/goals/new", "/phone", `/goals/${crowd}?open=3`, ...views.map((view) => `/goals/${goal}${view}`)]) await check(path);
 });
 

@@ -88,12 +88,13 @@ test("with no GPU the list follows a user's own table to the end, and offers Run
     buffer: Buffer.from(`id;base;heat;yield\n1;KOAc;90;12,5\n2;KOAc;120;71,5\n3;CsOPiv;90;40\n4;CsOPiv;120;${last}\n`),
   });
   await page.getByLabel("Title").fill("My screen");
+  await page.getByLabel("A table, as a simulated lab").check();
   await page.locator("[name=table]").setInputFiles(table("PENDING"));
-  await page.getByLabel("Result column").fill("yield");
-  await page.getByLabel("Columns to ignore").fill("id");
+  await expect(page.getByText("yield, row 5: no value")).toBeVisible();
   await press(page, "Create the goal");
   await expect(page.getByRole("alert")).toContainText("screen.csv, line 5");
   await page.locator("[name=table]").setInputFiles(table("55"));
+  await expect(page.getByText("yield, row 5: no value")).toBeHidden();
   await press(page, "Create the goal");
 
   await expect(region(page, "Team")).toHaveAttribute("data-renderer", "none");

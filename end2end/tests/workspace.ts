@@ -142,6 +142,14 @@ export function campaign(speed: number, experiments = 66) {
   };
 }
 
+export const benchGoal = {
+  title: "Amide coupling",
+  objective: { measure: "yield", unit: "%", direction: "maximize" },
+  budget: { experiments: 30, batch: 3 },
+  lab: { bench: true, speed: 1e9 },
+  parameters: [{ name: "temperature", unit: "°C", min: 20, max: 100 }, { name: "solvent", values: ["DMF", "MeCN", "THF"] }],
+};
+
 export async function hydrated(page: Page) {
   await page.locator("html[data-hydrated]").waitFor({ state: "attached" });
 }

@@ -103,6 +103,10 @@ impl Client {
         self.call(Method::POST, path, Some((body, key)), patience).await
     }
 
+    pub async fn text(&self, path: &str) -> Result<String, Refused> {
+        Ok(String::from_utf8_lossy(&self.exchange(Method::GET, path, None, PATIENCE).await?).into_owned())
+    }
+
     pub async fn delete(&self, path: &str) -> Result<(), Refused> {
         self.call(Method::DELETE, path, None, PATIENCE).await
     }
@@ -114,6 +118,18 @@ impl Client {
         write: Option<(String, &str)>,
         patience: Duration,
     ) -> Result<T, Refused> {
+        let bytes = self.exchange(method.clone(), path, write, patience).await?;
+        serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes })
+            .map_err(|_| self.foreign(StatusCode::OK, &method))
+    }
+
+    async fn exchange(
+        &self,
+        method: Method,
+        path: &str,
+        write: Option<(String, &str)>,
+        patience: Duration,
+    ) -> Result<axum::body::Bytes, Refused> {
         let (body, key) = write.unzip();
         let headers =
             key.into_iter().flat_map(|key| [("idempotency-key", key), ("content-type", "application/json")]);
@@ -147,15 +163,14 @@ impl Client {
             let refused_at_the_door = error.downcast_ref().is_some_and(reqwest::Error::is_connect);
             self.silence(format!("{}", error.root_cause()), method == Method::GET || refused_at_the_door)
         })?;
-        let bytes = if bytes.is_empty() { b"null" } else { &bytes[..] };
-        let unreadable = |_| {
-            self.silence(format!("it said {status}, in a form that is not Atelier's"), method == Method::GET)
-        };
         if status.is_success() {
-            serde_json::from_slice(bytes).map_err(unreadable)
-        } else {
-            Err(Refused(serde_json::from_slice(bytes).map_err(unreadable)?))
+            return Ok(bytes);
         }
+        Err(serde_json::from_slice(&bytes).map_or_else(|_| self.foreign(status, &method), Refused))
+    }
+
+    fn foreign(&self, status: StatusCode, method: &Method) -> Refused {
+        self.silence(format!("it said {status}, in a form that is not Atelier's"), method == Method::GET)
     }
 
     fn silence(&self, cause: String, nothing_written: bool) -> Refused {

@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use anyhow::{Result, anyhow};
 use atelier_api::{
-    Authority, Conditions, Content, Detector, Digest, Mark, Outcome, Phase, Purpose, Replica, RoundId,
-    VersionId, WorkcellRow,
+    Authority, Conditions, Content, Detector, Digest, Mark, Others, Outcome, Phase, Plan, Purpose, Replica,
+    Results, RoundId, VersionId, WorkcellRow, command::Done,
 };
 use atelier_kernel::{Commit, Goal, Input, LabReport, OWNER, Refusal};
 use atelier_lab::Truth;
@@ -34,6 +34,9 @@ pub struct Report {
     pub lab: Option<Cost>,
     pub experiments: Vec<Experiment>,
     pub conclusion: Option<atelier_api::Best>,
+    /// For a goal at the bench: what to run first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proposals: Vec<Conditions>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,17 +51,26 @@ pub struct Cost {
 #[derive(Clone, Debug, Serialize)]
 pub struct Experiment {
     pub round: RoundId,
+    /// `search` or `check`.
     pub purpose: Purpose,
+    /// Whether it is a repeat that was ordered once the winner had been chosen.
+    pub confirms: bool,
     pub conditions: Option<Conditions>,
-    pub detector: Detector,
+    pub detector: Option<Detector>,
     /// As the detector reported it.
     pub value: f64,
+    #[serde(skip_serializing_if = "Others::is_empty")]
+    pub others: Others,
+    /// For a table: which of its row's replicates was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<u32>,
     pub authority: Authority,
 }
 
 impl Headless {
-    pub fn start(Founding { charter, truth }: Founding) -> (Self, Commit) {
-        let (goal, commit) = Goal::create(system::goal_id(&system::secret()), charter, system::now());
+    pub fn start(Founding { charter, truth, history }: Founding) -> (Self, Commit) {
+        let (goal, commit) =
+            Goal::create(system::goal_id(&system::secret()), charter, history, system::now());
         let mut run = Self { goal, truth, bodies: HashMap::new(), experiments: vec![], objections: 0 };
         run.keep(&commit);
         (run, commit)
@@ -79,6 +91,24 @@ impl Headless {
         commit.map(Some)
     }
 
+    /// The same, with another planner in the built-in one's seat. A plan that is refused is an error.
+    pub fn advance_with(
+        &mut self,
+        planner: &mut dyn FnMut(&Results) -> Result<Plan>,
+    ) -> Result<Option<Commit>> {
+        let step = self.truth.as_ref().and_then(|truth| Step::next(&self.goal, truth));
+        let Some((member, results @ Results { wanted: Some(wanted), .. })) =
+            step.and_then(|step| step.planning(self))
+        else {
+            return self.advance();
+        };
+        let done = Done::with(wanted.task, Content::Plan(planner(&results)?));
+        Ok(Some(
+            self.execute(Input::command(member, done))
+                .map_err(|refusal| anyhow!("{refusal} {}", refusal.remedy()))?,
+        ))
+    }
+
     pub fn execute(&mut self, input: Input) -> Result<Commit, Refusal> {
         self.goal.execute(input, system::now()).inspect(|commit| self.keep(commit))
     }
@@ -89,12 +119,16 @@ impl Headless {
         for body in &commit.bodies {
             self.bodies.insert(body.digest.clone(), body.content.clone());
             let Content::Readings(run) = body.content.as_ref() else { continue };
-            self.experiments.extend(run.readings.iter().map(|reading| Experiment {
+            let own = run.readings.iter().filter(|reading| reading.purpose != Purpose::History);
+            self.experiments.extend(own.map(|reading| Experiment {
                 round: reading.round,
-                purpose: reading.purpose,
+                purpose: if reading.purpose == Purpose::Search { Purpose::Search } else { Purpose::Check },
+                confirms: reading.purpose == Purpose::Confirmation,
+                others: reading.others.clone(),
                 conditions: reading.conditions.clone(),
                 detector: reading.detector,
                 value: reading.value,
+                stored: reading.stored,
                 authority: reading.authority,
             }));
         }
@@ -109,7 +143,7 @@ impl Headless {
     }
 
     pub fn report(&self) -> Report {
-        let Replica { goal, conclusion, workcell, .. } = self.snapshot();
+        let Replica { goal, conclusion, workcell, sheets, .. } = self.snapshot();
         Report {
             phase: goal.phase,
             outcome: goal.outcome,
@@ -122,6 +156,7 @@ impl Headless {
                 reagent_ml: floor.used.reagent_ml,
                 interruptions,
             }),
+            proposals: sheets.into_iter().flat_map(|sheet| sheet.runs).map(|run| run.proposed).collect(),
             experiments: self.experiments.clone(),
             conclusion: conclusion.and_then(|conclusion| conclusion.best),
         }

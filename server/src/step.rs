@@ -1,6 +1,6 @@
 //! Turning what is due into the next input. Served and headless goals share this, so they agree.
 
-use atelier_api::{MemberId, Replica, TaskId, command::Fail};
+use atelier_api::{Brief, MemberId, Replica, Results, TaskId, TaskState, command::Fail};
 use atelier_kernel::{Due, Goal, Input, LabReport};
 use atelier_lab::Truth;
 use atelier_members::{Desk, Shelf};
@@ -55,6 +55,14 @@ impl Step {
                 }
             }
         }
+    }
+
+    /// If the step is to make a plan: who owes it, and what they are given.
+    pub fn planning(&self, shelf: &dyn Shelf) -> Option<(MemberId, Results)> {
+        let Work::Turn { member, task: Some(task), rows, seed } = &self.work else { return None };
+        rows.task(*task)
+            .filter(|task| task.state == TaskState::Running && matches!(task.brief, Brief::Plan { .. }))?;
+        Some((*member, Desk { rows, shelf, seed: *seed }.results().ok()?))
     }
 
     /// The input that makes a failed step a visible Problem. Only a task can fail.

@@ -1,16 +1,17 @@
 //! A goal's facts as text.
 
 use atelier_api::{
-    Block, Brief, ChangedLine, ConclusionRow, Document, Moment, Need, Replica, Roster, RosterEntry, RowKey,
-    TaskRow, Validity, wording,
+    Block, Brief, ChangedLine, ConclusionRow, Document, Evidence, Moment, Need, Replica, Results, Roster,
+    RosterEntry, RowKey, TaskRow, Validity, wording,
 };
 
-const PLAN: &str =
-    r#"{"plan": {"method": TEXT, "proposals": [{"conditions": {NAME: VALUE}, "detector": "A" or "B"}]}}"#;
+const PLAN: &str = r#"{"plan": {"method": TEXT, "proposals": [{"conditions": {NAME: VALUE}}]}}"#;
 const ANALYSIS: &str = concat!(
     r#"{"analysis": {"through": NEWEST READINGS' VERSION, "readings": COUNT, "#,
     r#""corrections": [{"detector": "A" or "B", "gain": NUMBER, "readings": COUNT}], "#,
-    r#""ranking": [{"conditions": {NAME: VALUE}, "value": MEAN, "readings": [ID]}]}}"#
+    r#""ranking": [{"conditions": {NAME: VALUE}, "value": MEAN, "readings": [ID]}], "#,
+    r#""confirmation": null or {"value": MEAN, "readings": [ID], "interval": [LOW, HIGH]}, "#,
+    r#""checkpoints": [{"id": TEXT, "kind": "finding" or "conclusion", "text": TEXT, "cites": ["input-VERSION" or ID]}]}}"#
 );
 
 const RETURNED_SHOWN: usize = 6;
@@ -75,8 +76,10 @@ fn summary(rows: &Replica) -> Text {
     let lab = goal.lab.iter().flat_map(|lab| {
         let names = lab.parameters.iter().map(|label| label.name.as_str()).collect::<Vec<_>>().join(", ");
         let spent = format!(
-            "{} of {} experiments, in a simulated lab. Varied: {names}.",
-            lab.budget.measured, lab.budget.experiments
+            "{} of {} experiments, {}. Varied: {names}.",
+            lab.budget.measured,
+            lab.budget.experiments,
+            if lab.bench { "at the bench" } else { "in a simulated lab" }
         );
         let cost = rows.workcell.as_ref().map(|cell| {
             let time = wording::duration(cell.floor.clock.0 / 1_000);
@@ -92,18 +95,78 @@ fn summary(rows: &Replica) -> Text {
     match &rows.conclusion {
         None => text.section("Conclusion", ["Nothing has been adopted yet.".into()]),
         Some(conclusion) => {
-            text.section(&format!("Conclusion v{}", conclusion.number), findings(conclusion));
+            text.section(&format!("Conclusion v{}", conclusion.number), findings(conclusion, rows));
             text.section("What changed it", conclusion.story.iter().map(moment));
             let earlier = conclusion.turning_point.iter().filter(|point| point.story != conclusion.story);
             text.section("Turning point", earlier.flat_map(|point| &point.story).map(moment));
         }
     }
+    for sheet in rows.sheets.iter().filter(|sheet| sheet.version.is_none()) {
+        let labels = goal.lab.as_ref().map_or(&[][..], |lab| &lab.parameters);
+        let runs = sheet.runs.iter().filter(|run| run.result == Err(atelier_api::Lack::Pending));
+        let line = |run: &atelier_api::BenchRun| {
+            format!(
+                "run {}: {} ({})",
+                run.id,
+                wording::settings(&run.used, labels).join(" · "),
+                run.kind().to_lowercase()
+            )
+        };
+        text.section("To run at the bench", runs.map(line));
+    }
     text
 }
 
-fn findings(conclusion: &ConclusionRow) -> impl Iterator<Item = String> {
-    let readings =
-        conclusion.best.as_ref().map(|best| format!(", from {}", wording::count(best.readings, "reading")));
+pub fn results(results: &Results) -> String {
+    let (objective, mut text) = (&results.objective, Text::default());
+    let limits = objective.others.iter().filter_map(|other| Some(other.limit.as_ref()?.text.clone()));
+    text.section(
+        &format!("{:?} {}", objective.direction, objective.measure),
+        [format!("{} so far", wording::count(results.results.len(), "result"))].into_iter().chain(limits),
+    );
+    let parameters = results
+        .space
+        .parameters
+        .iter()
+        .map(|parameter| format!("{}: {}", parameter.label.name, parameter.words()));
+    text.section(
+        "Search space",
+        parameters.chain(results.space.constraints.iter().map(|constraint| constraint.text.clone())),
+    );
+    text.0.join("\n\n")
+}
+
+pub fn evidence(evidence: &Evidence) -> String {
+    let mut text = Text::default();
+    let verdict = evidence.verdict.iter().flat_map(|verdict| {
+        let settings = verdict.settings.iter().map(|(name, value)| format!("{name}: {value}"));
+        [format!("{} ({})", verdict.headline, verdict.basis)]
+            .into_iter()
+            .chain(settings)
+            .chain([verdict.standing.clone()])
+    });
+    text.section(
+        "Conclusion",
+        verdict.chain(evidence.findings.iter().map(|(finding, _)| finding.claim.clone())),
+    );
+    text.section("Limitations", evidence.limitations.clone());
+    text.section(
+        "Chain",
+        evidence
+            .chain
+            .iter()
+            .map(|stage| format!("{}: {}. {}", stage.name, stage.state.label(), stage.summary)),
+    );
+    text.section("Gaps", evidence.gaps.iter().map(|gap| gap.text.clone()));
+    text.0.join("\n\n")
+}
+
+fn findings<'a>(conclusion: &'a ConclusionRow, rows: &Replica) -> impl Iterator<Item = String> + use<'a> {
+    let readings = conclusion
+        .best
+        .as_ref()
+        .zip(rows.goal.lab.as_ref())
+        .map(|(best, lab)| format!("; {}", best.basis(lab.repeats)));
     let lines = conclusion.findings.iter().map(move |finding| {
         let doubt = (finding.validity != Validity::Holds)
             .then(|| format!(" No longer holds. {}.", finding.validity.label()));

@@ -58,17 +58,25 @@ pub fn tables(data: Option<&Path>) {
     let Some(data) = data else {
         return report("skipped", "give --data DIR, with the public tables in DIR/tables");
     };
-    for (name, measure, direction, ignore) in [
-        ("direct_arylation.csv", "yield", "maximize", &["entry"][..]),
-        ("suzuki_miyaura.csv", "yield", "maximize", &["entry"]),
-        ("crossed_barrel.csv", "toughness", "maximize", &[]),
-        ("agnp.csv", "loss", "minimize", &[]),
-        ("perovskite.csv", "Instability index", "minimize", &[]),
-    ] {
+    for (name, goal, _) in public_tables(data) {
+        time_run(&format!("{name}, 100 experiments"), &goal, &[], 10);
+    }
+}
+
+/// Each one's name, a goal of 100 experiments on it, and the value of its top 1 %.
+pub fn public_tables(data: &Path) -> [(&'static str, Value, f64); 5] {
+    let tables = [
+        ("direct_arylation.csv", "yield", "maximize", &["entry"][..], 90.39),
+        ("suzuki_miyaura.csv", "yield", "maximize", &["entry"], 96.2),
+        ("crossed_barrel.csv", "toughness", "maximize", &[], 41.1615),
+        ("agnp.csv", "loss", "minimize", &[], 0.169342),
+        ("perovskite.csv", "Instability index", "minimize", &[], 27_122.0),
+    ];
+    tables.map(|(name, measure, direction, ignore, top)| {
         let goal = json!({
             "title": name, "objective": {"measure": measure, "direction": direction}, "budget": {"experiments": 100},
             "lab": {"table": data.join("tables").join(name).canonicalize().unwrap(), "ignore": ignore},
         });
-        time_run(&format!("{name}, 100 experiments"), &goal, &[], 10);
-    }
+        (name, goal, top)
+    })
 }

@@ -7,6 +7,7 @@ mod baseline;
 mod campaigns;
 mod history;
 mod lab;
+mod optimiser;
 mod serving;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
@@ -19,7 +20,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 12] = [
+const NAMES: [&str; 14] = [
+    "search",
+    "suggestions",
     "campaign",
     "start",
     "bytes",
@@ -55,6 +58,8 @@ async fn main() {
         println!("\n{name}");
         match name {
             "campaign" => campaigns::headless(),
+            "search" => optimiser::search(data.as_deref()),
+            "suggestions" => optimiser::suggestions(data.as_deref()),
             "start" => serving::start().await,
             "bytes" => serving::bytes().await,
             "objections" => campaigns::objections(),
@@ -97,10 +102,15 @@ impl Timings {
         timings
     }
 
-    fn report(mut self, what: &str) {
+    fn ms(&mut self, share: f64) -> f64 {
         self.0.sort();
-        let ms =
-            |share: f64| self.0[((self.0.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1e3;
-        report(what, format!("median {:.2} ms, p95 {:.2} ms, of {}", ms(0.5), ms(0.95), self.0.len()));
+        self.0[((self.0.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1e3
+    }
+
+    fn report(mut self, what: &str) {
+        report(
+            what,
+            format!("median {:.2} ms, p95 {:.2} ms, of {}", self.ms(0.5), self.ms(0.95), self.0.len()),
+        );
     }
 }

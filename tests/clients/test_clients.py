@@ -4,7 +4,9 @@ import datetime
 import hashlib
 import json
 import os
+import shlex
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -17,7 +19,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 ATELIER = os.environ["ATELIER"]
-VERBS = ["inbox", "wait", "note", "ask", "take", "done", "read", "object", "review", "adopt", "operate", "act"]
+VERBS = ["inbox", "wait", "note", "ask", "take", "done", "read", "object", "review", "adopt"]
+VERBS += ["results", "propose", "operate", "act"]
 
 
 class OneKey(HTTPSignatureKeyResolver):
@@ -118,3 +121,20 @@ class Clients(unittest.IsolatedAsyncioTestCase):
             self.assertIn("last two minutes", self.signed("notes", {"text": "Stale"}, token, age).json()["detail"])
         self.assertEqual(self.atelier("goal", "status", self.goal)["cursor"], cursor)
         self.assertEqual(self.atelier("verify", self.goal)["signed_acts"], 1)
+
+    def test_optuna_takes_the_planners_seat_on_a_server_and_in_a_comparison(self):
+        goal = 'title = "Coupling"\n[objective]\ntarget = 85\n[budget]\nexperiments = 30\n[lab]\nmodel = "snar"\nspeed = 100'
+        Path(self.home, "lab.toml").write_text(goal)
+        example = [sys.executable, str(Path("docs/examples/optuna_planner.py").resolve())]
+        [standing] = self.atelier("compare", "lab.toml", "--seeds", "2", "--planner", shlex.join(example))
+        self.assertEqual(standing["reached"], 2)
+
+        served = self.atelier("goal", "create", "lab.toml")["id"]
+        self.atelier("goal", "pause", served)
+        self.atelier("join", self.atelier("invite", served, "--name", "optuna", "--role", "planner")["url"])
+        self.atelier("goal", "set-speed", served, "--speed", "1e9")
+        self.atelier("goal", "resume", served)
+        subprocess.run([*example, "--joined"], env={**self.env, "ATELIER": ATELIER}, check=True, timeout=120)
+        status = self.atelier("goal", "status", served)
+        self.assertEqual(status["outcome"], "target_reached")
+        self.assertIn("TPE", next(version["summary"] for version in status["versions"] if version["kind"] == "plan"))

@@ -80,7 +80,7 @@ fn a_failed_dispense_stays_unverified_and_changes_no_result() {
         |bench: &Bench| bench.runs().iter().flat_map(|run| run.readings.clone()).collect::<Vec<_>>();
     assert_eq!(readings(&faulty), readings(&sound));
 
-    let mut records = faulty.runs().iter().map(|run| &run.record);
+    let mut records = faulty.runs().iter().map(|run| run.record.as_ref().unwrap());
     let record = records.find(|record| record.vials.iter().any(|vial| vial.written_off.is_some())).unwrap();
     let short = record.vials.iter().find(|vial| vial.written_off == Some(Loss::ShortDispense)).unwrap();
     assert_eq!(
@@ -97,7 +97,7 @@ fn lost_status_repeats_the_read_and_nothing_else() {
         [&[][..], &[Fault::LostStatus]].map(|faults| Bench::faulty(3, faults, 20.0, json!({})));
     let operations = |bench: &mut Bench| {
         bench.see_through();
-        bench.runs().iter().map(|run| run.record.steps.len()).sum::<usize>()
+        bench.runs().iter().map(|run| run.record.as_ref().unwrap().steps.len()).sum::<usize>()
     };
     assert_eq!(operations(&mut faulty), operations(&mut sound));
     assert!(faulty.run.snapshot().moments.iter().any(|moment| moment.text.ends_with("did not answer")));

@@ -125,7 +125,7 @@ fn a_lost_decision_is_a_problem_and_is_sent_again_without_asking() {
     }
     let rows = bench.settle();
     assert_eq!(
-        (rows.goal.phase, bench.runs()[0].record.policy.as_str()),
+        (rows.goal.phase, bench.runs()[0].record.as_ref().unwrap().policy.as_str()),
         (Phase::Completed, "Allowed by the owner")
     );
 }

@@ -34,7 +34,13 @@ fn a_written_procedure_runs_in_its_own_order_and_a_headless_run_restocks() {
     let mut bench = Bench::new(toml::from_str(OTHER_ORDER).unwrap());
     bench.settle();
     bench.auditor.close();
-    let first_rack = bench.runs()[0].record.steps.iter().filter_map(|step| step.what.strip_suffix(" rack 1"));
+    let first_rack = bench.runs()[0]
+        .record
+        .as_ref()
+        .unwrap()
+        .steps
+        .iter()
+        .filter_map(|step| step.what.strip_suffix(" rack 1"));
     assert_eq!(
         first_rack.collect::<Vec<_>>(),
         ["Weighing", "Dispensing into", "Heating", "Dispensing into", "Weighing", "Measuring"]

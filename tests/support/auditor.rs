@@ -152,6 +152,7 @@ impl Auditor {
             }
         }
         for Readings { readings, record, .. } in &self.runs {
+            let record = record.as_ref().unwrap();
             let samples: BTreeSet<_> = record.vials.iter().map(|vial| vial.sample).collect();
             let sound = record.vials.iter().filter(|vial| vial.written_off.is_none()).count();
             assert!(
@@ -170,7 +171,7 @@ impl Auditor {
             }
         }
         assert_eq!(
-            self.runs.iter().map(|run| run.record.vials.len() as u32).sum::<u32>(),
+            self.runs.iter().map(|run| run.record.as_ref().unwrap().vials.len() as u32).sum::<u32>(),
             self.floor.used.vials
         );
         assert!(self.floor.racks.is_empty());

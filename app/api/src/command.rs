@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Admission, Capability, Content, Digest, Fault, File, GrantId, HumanTaskId, MemberId, NoteId, ObjectionId,
-    Presence, ProcedureStep, RehearsalId, RequestId, Sample, TaskId, Value, VersionId, wire::*,
+    Admission, Capability, Content, Digest, Entry, Fault, File, GrantId, HumanTaskId, MemberId, NoteId,
+    ObjectionId, Presence, ProcedureStep, RehearsalId, RequestId, Sample, TaskId, Value, VersionId, wire::*,
 };
 
 /// One command's body.
@@ -217,6 +217,34 @@ commands! {
         pub reason: String,
     }
 
+    /// Enters or corrects results from the bench. For people.
+    "enter" => Enter {
+        #[serde(default)]
+        pub entries: Vec<Entry>,
+        /// Lets the campaign go on with what there is. The rest can be entered later.
+        #[serde(default)]
+        pub go_on: bool,
+    }
+
+    /// Puts your remark beside an analysis, or beside one step of it. The analysis is unchanged.
+    "annotate" => Annotate {
+        pub version: VersionId,
+        /// The id of a node in its decision graph.
+        pub node: Option<String>,
+        pub text: String,
+    }
+
+    /// Records that you have read how an analysis got there. It is not an acceptance.
+    "mark-reviewed" => MarkReviewed {
+        pub version: VersionId,
+    }
+
+    /// Asks for a new version of the analysis that the conclusion rests on. For people.
+    "ask-again" => AskAgain {
+        pub version: VersionId,
+        pub reason: String,
+    }
+
     /// Puts every failed device and robot back in service. For the owner.
     "repair" => Repair {}
 
@@ -378,6 +406,7 @@ impl Command {
             Self::Fail(Fail { reason: words, .. })
             | Self::RejectTask(RejectTask { reason: words, .. })
             | Self::Pass(Pass { reason: words, .. })
+            | Self::AskAgain(AskAgain { reason: words, .. })
             | Self::Object(Object { reason: words, .. })
             | Self::Withdraw(Withdraw { reason: words, .. })
             | Self::Review(Review { check: words, .. })

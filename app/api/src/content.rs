@@ -1,8 +1,8 @@
 //! The bodies of artifacts. A version's digest is that of its body's JSON.
 
 use crate::{
-    Conditions, Detector, Progress, Reading, ReadingId, RehearsalId, Sample, Space, Supplied, Verification,
-    VersionId, VialRow, wire::*,
+    Call, Checkpoint, Conditions, Detector, Forecast, Measured, Others, Progress, Reading, ReadingId,
+    RehearsalId, Space, Supplied, Unmeasured, Verification, VersionId, VialRow, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,10 @@ pub enum ContentKind {
 }
 
 impl Content {
+    pub fn readings(&self) -> Option<&Readings> {
+        if let Self::Readings(readings) = self { Some(readings) } else { None }
+    }
+
     pub fn kind(&self) -> ContentKind {
         match self {
             Self::Space(_) => ContentKind::Space,
@@ -51,15 +55,10 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Proposal {
     pub conditions: Conditions,
-    pub detector: Detector,
+    /// With none, the lab chooses.
+    pub detector: Option<Detector>,
     /// What the planner's model predicts. It is never evidence.
     pub predicted: Option<Prediction>,
-}
-
-impl Proposal {
-    pub fn sample(&self) -> Sample {
-        Sample { conditions: Some(self.conditions.clone()), detector: self.detector }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -73,14 +72,20 @@ pub struct Prediction {
 pub struct Readings {
     /// The run before this one, so that the newest readings lead to all the others.
     pub follows: Option<VersionId>,
+    /// For a correction: the earlier version, whose readings no longer count.
+    pub replaces: Option<VersionId>,
     pub readings: Vec<Reading>,
-    pub record: RunRecord,
+    pub unmeasured: Vec<Unmeasured>,
+    /// Null for what a person supplied.
+    pub record: Option<RunRecord>,
 }
 
 /// How a run's readings came about.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunRecord {
     pub policy: String,
+    /// What its first rehearsal predicted.
+    pub forecast: Option<Forecast>,
     /// Each operation on a vial, in the order in which they started.
     pub steps: Vec<StepRecord>,
     /// With those that were written off, which gave no reading.
@@ -102,11 +107,29 @@ pub struct StepRecord {
 pub struct Analysis {
     /// The newest readings used. All earlier ones are used too.
     pub through: VersionId,
-    /// How many readings went into the means, standards aside.
+    /// How many readings went into the ranking.
     pub readings: u32,
     pub corrections: Vec<Correction>,
     /// The leading conditions, best first.
-    pub ranking: Vec<Estimate>,
+    pub ranking: Vec<Measured>,
+    /// What the winner gave after it was chosen.
+    pub confirmation: Option<Confirmation>,
+    /// The analyst's account of how it got there.
+    #[serde(default)]
+    pub checkpoints: Vec<Checkpoint>,
+    /// Only the runtime may fill this in.
+    #[serde(default)]
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Confirmation {
+    pub value: f64,
+    #[serde(default)]
+    pub others: Others,
+    pub readings: Vec<ReadingId>,
+    /// At 95 %. Null where no replicates show the noise.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// Every reading from `detector` was divided by `gain`.
@@ -116,14 +139,6 @@ pub struct Correction {
     pub gain: f64,
     /// How many readings that changed.
     pub readings: u32,
-}
-
-/// The mean of the corrected readings of one set of conditions.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Estimate {
-    pub conditions: Conditions,
-    pub value: f64,
-    pub readings: Vec<ReadingId>,
 }
 
 /// A short claim, with what supports it.

@@ -1,6 +1,6 @@
 //! A goal as its owner writes it: in TOML on disk, or as JSON over HTTP.
 
-use crate::{Direction, Policy, ProcedureStep, Reference, wire::*};
+use crate::{Direction, Policy, ProcedureStep, Reference, Value, wire::*};
 
 /// A goal to create. Only `title` is always required.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +25,9 @@ pub struct GoalFile {
     pub budget: Option<BudgetSection>,
     /// Leave out for a goal with no lab.
     pub lab: Option<LabSection>,
+    /// What may be varied. With none, the columns of the table or the history are.
+    #[serde(default)]
+    pub parameters: Vec<ParameterSection>,
     /// What the lab may do without asking.
     pub policy: Option<Policy>,
 }
@@ -39,6 +42,28 @@ pub struct ObjectiveSection {
     pub target: Option<f64>,
     /// Shown after each value.
     pub unit: Option<String>,
+    /// Limits on other measures, such as "yield > 85".
+    #[serde(default)]
+    pub limits: Vec<String>,
+    /// Other measures to record, with no limit.
+    #[serde(default)]
+    pub also: Vec<String>,
+}
+
+/// Give `min` and `max`, or `values`. With neither, they come from the table, model or history.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ParameterSection {
+    pub name: String,
+    pub unit: Option<String>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    /// The default is a round number, near a hundredth of the range.
+    pub step: Option<f64>,
+    /// Whole numbers only.
+    #[serde(default)]
+    pub integer: bool,
+    pub values: Option<Vec<Value>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -53,12 +78,21 @@ pub struct BudgetSection {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LabSection {
-    /// A CSV file of conditions and results, which becomes the lab's hidden truth.
+    /// A CSV, TSV or xlsx file of conditions and results, which becomes the lab's hidden truth.
     pub table: Option<String>,
-    /// The table's content. Over HTTP, `table` is only its name: the server reads no path.
+    /// The table as delimited text. Over HTTP, `table` is only its name: the server reads no path.
     pub table_text: Option<String>,
     /// A built-in reaction model, in place of a table.
     pub model: Option<Model>,
+    /// People do the experiments, and enter the results.
+    #[serde(default)]
+    pub bench: bool,
+    /// A file of past results, from which the campaign starts.
+    pub history: Option<String>,
+    /// As `table_text` is to `table`.
+    pub history_text: Option<String>,
+    /// Linear constraints on the parameters, such as "a + 2 * b <= 10" or "a + b + c = 1".
+    pub constraints: Option<Vec<String>>,
     /// Columns that are neither a parameter nor the result.
     #[serde(default)]
     pub ignore: Vec<String>,

@@ -3,8 +3,11 @@
 //! This crate knows no rule. What may happen is the kernel's business.
 
 mod access;
+pub mod cell;
 pub mod command;
 mod content;
+mod decisions;
+mod evidence;
 mod goal_file;
 mod ids;
 mod lab;
@@ -14,11 +17,15 @@ mod replica;
 mod replies;
 mod rows;
 mod science;
+mod space;
+mod table;
 pub mod wording;
 
 pub use access::*;
 pub use command::Command;
 pub use content::*;
+pub use decisions::*;
+pub use evidence::*;
 pub use goal_file::*;
 pub use ids::*;
 pub use lab::*;
@@ -28,6 +35,8 @@ pub use replica::*;
 pub use replies::*;
 pub use rows::*;
 pub use science::*;
+pub use space::*;
+pub use table::*;
 
 /// What every wire type derives.
 mod wire {

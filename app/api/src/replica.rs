@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::{
     ConclusionRow, Cursor, GoalRow, Layout, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow,
-    OperationRow, Rehearsals, RoundId, RoundRow, Row, RowKey, TaskId, TaskRow, VersionId, VersionRow,
-    WorkcellRow, wire::*,
+    OperationRow, Rehearsals, RoundId, RoundRow, Row, RowKey, SheetRow, TaskId, TaskRow, VersionId,
+    VersionRow, WorkcellRow, wire::*,
 };
 
 /// A bounded snapshot: all open work, and the recent part of everything else, each sorted by id.
@@ -26,6 +26,8 @@ pub struct Replica {
     pub workcell: Option<WorkcellRow>,
     pub rehearsals: Rehearsals,
     pub operations: Vec<OperationRow>,
+    /// For a goal at the bench.
+    pub sheets: Vec<SheetRow>,
 }
 
 /// What changed between two cursors.
@@ -84,6 +86,7 @@ impl Replica {
             workcell: None,
             rehearsals: Rehearsals::default(),
             operations: vec![],
+            sheets: vec![],
         }
     }
 
@@ -112,6 +115,7 @@ impl Replica {
             Row::Layout(row) => self.layout = Some(row),
             Row::Workcell(row) => self.workcell = Some(*row),
             Row::Rehearsals(row) => self.rehearsals = row,
+            Row::Sheet(row) => upsert(&mut self.sheets, row, |row| row.task.0),
             Row::Operation(row) => upsert(&mut self.operations, row, |row| row.id.0),
         }
     }
@@ -125,6 +129,7 @@ impl Replica {
             RowKey::Round(id) => self.rounds.retain(|row| row.id != id),
             RowKey::Note(id) => self.notes.retain(|row| row.id != id),
             RowKey::Moment(id) => self.moments.retain(|row| row.id != id),
+            RowKey::Sheet(id) => self.sheets.retain(|row| row.task != id),
             RowKey::Operation(id) => self.operations.retain(|row| row.id != id),
             _ => {}
         }
@@ -165,6 +170,10 @@ impl Replica {
 
     pub fn round(&self, id: RoundId) -> Option<&RoundRow> {
         find(&self.rounds, id.0, |row| row.id.0)
+    }
+
+    pub fn sheet(&self, id: TaskId) -> Option<&SheetRow> {
+        find(&self.sheets, id.0, |row| row.task.0)
     }
 
     pub fn note(&self, id: NoteId) -> Option<&NoteRow> {

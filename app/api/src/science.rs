@@ -1,85 +1,8 @@
-//! The words of a campaign: what can be varied, what is measured, and what counts as better.
+//! The words of a campaign: what is measured, and what counts as better.
 
-use std::{cmp::Ordering, collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt};
 
-use serde::{Deserializer, Serializer, de};
-
-use crate::{ReadingId, RoundId, wire::*, wording};
-
-/// The setting of one parameter.
-#[derive(Clone, Debug, JsonSchema)]
-#[schemars(untagged)]
-pub enum Value {
-    Number(f64),
-    Text(String),
-}
-
-/// A setting for each parameter, by name.
-pub type Conditions = BTreeMap<String, Value>;
-
-/// Everything that a plan may try.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Space {
-    pub parameters: Vec<Parameter>,
-    /// For a table, the only combinations allowed: an index into each parameter's levels, sorted.
-    pub rows: Option<Vec<Vec<u32>>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Parameter {
-    pub label: Label,
-    pub domain: Domain,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Label {
-    pub name: String,
-    pub unit: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Domain {
-    /// Any number between the bounds. The devices set it to `decimals` places.
-    Range { min: f64, max: f64, decimals: u8 },
-    /// One of these values, which are sorted.
-    Levels(Vec<Value>),
-}
-
-impl Parameter {
-    /// A continuous temperature or time is what the reactor is set to.
-    pub fn reactor_input(&self) -> Option<&'static str> {
-        match (&self.domain, self.label.unit.as_deref()?) {
-            (Domain::Range { .. }, "°C") => Some("celsius"),
-            (Domain::Range { .. }, "min") => Some("minutes"),
-            _ => None,
-        }
-    }
-}
-
-impl Space {
-    /// The place in `rows` of these conditions.
-    pub fn row_of(&self, conditions: &Conditions) -> Option<usize> {
-        let level = |parameter: &Parameter| match &parameter.domain {
-            Domain::Levels(levels) => levels.binary_search(conditions.get(&parameter.label.name)?).ok(),
-            Domain::Range { .. } => None,
-        };
-        let row: Vec<u32> = self.parameters.iter().map(|p| Some(level(p)? as u32)).collect::<Option<_>>()?;
-        self.rows.as_ref()?.binary_search(&row).ok()
-    }
-
-    pub fn allows(&self, conditions: &Conditions) -> bool {
-        let within = |parameter: &Parameter| match (&parameter.domain, conditions.get(&parameter.label.name))
-        {
-            (Domain::Range { min, max, .. }, Some(Value::Number(value))) => (*min..=*max).contains(value),
-            (Domain::Levels(levels), Some(value)) => levels.binary_search(value).is_ok(),
-            _ => false,
-        };
-        conditions.len() == self.parameters.len()
-            && self.parameters.iter().all(within)
-            && (self.rows.is_none() || self.row_of(conditions).is_some())
-    }
-}
+use crate::{Bounds, Conditions, ReadingId, RoundId, Space, TaskId, wire::*, wording};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Objective {
@@ -87,7 +10,27 @@ pub struct Objective {
     pub unit: Option<String>,
     pub direction: Direction,
     pub target: Option<f64>,
+    /// What else is measured.
+    pub others: Vec<Measure>,
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Measure {
+    pub name: String,
+    pub unit: Option<String>,
+    /// What a winner must keep to.
+    pub limit: Option<Requirement>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Requirement {
+    /// As it was written.
+    pub text: String,
+    pub bounds: Bounds,
+}
+
+/// The values of the other measures, by name.
+pub type Others = BTreeMap<String, f64>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -105,6 +48,13 @@ impl Objective {
             Direction::Maximize => value,
             Direction::Minimize => -value,
         }
+    }
+
+    /// A limited measure that was not read does not count as kept to.
+    pub fn admits(&self, others: &Others) -> bool {
+        self.others.iter().all(|Measure { name, limit, .. }| {
+            limit.as_ref().is_none_or(|limit| others.get(name).is_some_and(|value| limit.bounds.hold(*value)))
+        })
     }
 
     pub fn is_met_by(&self, value: f64) -> bool {
@@ -128,6 +78,14 @@ pub enum Detector {
 
 impl Detector {
     pub const BOTH: [Self; 2] = [Self::A, Self::B];
+
+    /// Those that need no correction, or both if neither can be spared.
+    pub fn trusted(miscalibrated: impl Iterator<Item = Self>) -> Vec<Self> {
+        match miscalibrated.collect::<Vec<_>>().as_slice() {
+            [faulty] => vec![faulty.other()],
+            _ => Self::BOTH.into(),
+        }
+    }
 
     pub fn other(self) -> Self {
         match self {
@@ -165,19 +123,134 @@ pub enum Purpose {
     Search,
     /// A repeat or a standard.
     Check,
+    /// A repeat of the winner, ordered once it was chosen.
+    Confirmation,
+    /// It was measured before the campaign began.
+    History,
 }
 
-/// What a detector reported, uncorrected.
+impl Purpose {
+    pub fn label(self) -> &'static str {
+        ["search", "check", "confirmation", "history"][self as usize]
+    }
+}
+
+/// What measuring the same conditions again gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Repeats {
+    /// A replicate.
+    Fresh,
+    /// One of a table's few values, which is a replicate only the first time.
+    Drawn,
+    /// A table's one value.
+    Identical,
+}
+
+/// What a detector or a person reported, uncorrected.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Reading {
     pub id: ReadingId,
+    /// 0 for a past result.
     pub round: RoundId,
     pub purpose: Purpose,
     /// Null for the reference standard.
     pub conditions: Option<Conditions>,
-    pub detector: Detector,
+    /// Null for what a person supplied.
+    pub detector: Option<Detector>,
     pub value: f64,
+    #[serde(default, skip_serializing_if = "Others::is_empty")]
+    pub others: Others,
     pub authority: Authority,
+    /// For a table: which of its row's replicates was read. Reading the same one again is no new replicate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored: Option<u32>,
+    /// The measures that were given only as a bound, as in `<5`. The bound stands in for the value.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bounded: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub note: String,
+}
+
+impl Reading {
+    pub fn by_hand(
+        id: ReadingId,
+        round: RoundId,
+        purpose: Purpose,
+        conditions: Conditions,
+        value: f64,
+    ) -> Self {
+        Self {
+            id,
+            round,
+            purpose,
+            conditions: Some(conditions),
+            detector: None,
+            value,
+            others: Others::new(),
+            authority: Authority::HumanSupplied,
+            stored: None,
+            bounded: BTreeMap::new(),
+            note: String::new(),
+        }
+    }
+}
+
+/// An experiment that has given no reading.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Unmeasured {
+    pub id: ReadingId,
+    pub round: RoundId,
+    pub purpose: Purpose,
+    pub conditions: Conditions,
+    pub why: Lack,
+    pub note: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    Pending,
+    Skipped,
+    Failed,
+}
+
+impl Lack {
+    pub fn label(self) -> &'static str {
+        ["pending", "skipped", "failed"][self as usize]
+    }
+}
+
+/// All that a planner needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Results {
+    /// The plan that you owe, if any.
+    pub wanted: Option<Wanted>,
+    pub objective: Objective,
+    pub space: Space,
+    /// With the corrections of the adopted analysis.
+    pub results: Vec<Measured>,
+    /// Under way, with no result yet.
+    pub pending: Vec<Conditions>,
+    /// Skipped, failed, declined or sent back.
+    pub avoid: Vec<Conditions>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Wanted {
+    pub task: TaskId,
+    /// At most this many.
+    pub experiments: u32,
+}
+
+/// The means of one set of conditions.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Measured {
+    pub conditions: Conditions,
+    pub value: f64,
+    #[serde(default, skip_serializing_if = "Others::is_empty")]
+    pub others: Others,
+    pub readings: Vec<ReadingId>,
 }
 
 /// Where a value comes from. Nothing raises it.
@@ -200,70 +273,6 @@ impl Authority {
             Self::Algorithmic => "Algorithmic",
             Self::HumanSupplied => "Human-supplied",
             Self::Unverified => "Agent's own word",
-        }
-    }
-}
-
-impl Ord for Value {
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            // Adding zero makes -0 and 0 one setting.
-            (Self::Number(a), Self::Number(b)) => (a + 0.0).total_cmp(&(b + 0.0)),
-            (Self::Text(a), Self::Text(b)) => a.cmp(b),
-            (Self::Number(_), Self::Text(_)) => Ordering::Less,
-            (Self::Text(_), Self::Number(_)) => Ordering::Greater,
-        }
-    }
-}
-
-impl PartialOrd for Value {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Value {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Value {}
-
-impl fmt::Display for Value {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Text(text) => text.fmt(f),
-        }
-    }
-}
-
-// By hand, so that a table's 105 comes back as 105 and not as 105.0.
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => {
-                serializer.serialize_i64(*number as i64)
-            }
-            Self::Number(number) => serializer.serialize_f64(*number),
-            Self::Text(text) => serializer.serialize_str(text),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged)]
-        enum Raw {
-            Number(f64),
-            Text(String),
-        }
-        match Raw::deserialize(deserializer) {
-            Ok(Raw::Number(number)) => Ok(Self::Number(number)),
-            Ok(Raw::Text(text)) => Ok(Self::Text(text)),
-            Err(_) => Err(de::Error::custom("a setting is a number or a string")),
         }
     }
 }

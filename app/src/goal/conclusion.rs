@@ -1,7 +1,7 @@
 //! The conclusion: the card in the middle of the studio, and the folio behind it.
 
 use atelier_api::{
-    AdoptedFinding, Best, ConclusionRow, Label, Mark, Moment, Objective, RowKey, Validity, wording,
+    AdoptedFinding, Best, ConclusionRow, Label, Mark, Moment, Objective, Repeats, RowKey, Validity, wording,
 };
 use leptos::prelude::*;
 
@@ -17,11 +17,12 @@ const FINDINGS_ON_CARD: usize = 2;
 const ONE_LINE_CHARS: usize = 70;
 
 /// What is needed to word a campaign's result.
-type Terms = Option<(Objective, Vec<Label>)>;
+type Terms = Option<(Objective, Vec<Label>, Repeats)>;
 
 fn read(room: Room) -> (Option<ConclusionRow>, Terms) {
-    let terms =
-        room.goal(|goal| goal.lab.as_ref().map(|lab| (lab.objective.clone(), lab.parameters.clone())));
+    let terms = room.goal(|goal| {
+        goal.lab.as_ref().map(|lab| (lab.objective.clone(), lab.parameters.clone(), lab.repeats))
+    });
     (room.rows.read(RowKey::Conclusion, |rows| rows.conclusion.clone()), terms)
 }
 
@@ -55,7 +56,8 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
     let ConclusionRow { number, headline, replaces, best, findings, turning_point, earlier_findings, .. } =
         conclusion;
     let claim = match best.zip(terms) {
-        Some((Best { conditions, readings, .. }, (objective, parameters))) => {
+        Some((best, (objective, parameters, repeats))) => {
+            let (basis, Best { conditions, .. }) = (best.basis(repeats), best);
             let line = wording::settings(&conditions, &parameters).join(" · ");
             // Long names, such as SMILES, each get a cell, so that none can push the others out.
             let cell = |Label { name, .. }: &Label| view! { <div><dt>{name.clone()}</dt><dd>{conditions.get(name).map(ToString::to_string)}</dd></div> };
@@ -63,8 +65,6 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
                 ..=ONE_LINE_CHARS => view! { <p class="settings">{line}</p> }.into_any(),
                 _ => view! { <dl class="cells">{parameters.iter().map(cell).collect_view()}</dl> }.into_any(),
             };
-            let basis =
-                if readings == 1 { "1 reading".into() } else { format!("mean of {readings} readings") };
             let replaces = replaces.map(|before| format!("Replaces {before}. "));
             view! {
                 <p class="headline"><strong>{headline}</strong> <span>{format!("{}, {basis}", objective.measure)}</span></p>
@@ -117,15 +117,11 @@ pub fn folio(room: Room) -> AnyView {
             let Some(conclusion) = conclusion else {
                 return paragraph("empty", "Nothing has been adopted yet.").into_any();
             };
-            let measure = conclusion.best.as_ref().zip(terms.as_ref()).map(|(best, (objective, _))| {
-                format!(
-                    "{} {}, from {}",
-                    objective.measure,
-                    conclusion.headline,
-                    wording::count(best.readings, "reading")
-                )
-            });
-            let settings = conclusion.best.zip(terms).map(|(best, (_, parameters))| {
+            let measure =
+                conclusion.best.as_ref().zip(terms.as_ref()).map(|(best, (objective, _, repeats))| {
+                    format!("{} {}, {}", objective.measure, conclusion.headline, best.basis(*repeats))
+                });
+            let settings = conclusion.best.zip(terms).map(|(best, (_, parameters, _))| {
                 let setting = |Label { name, unit }: Label| {
                     let value = best
                         .conditions
@@ -150,6 +146,7 @@ pub fn folio(room: Room) -> AnyView {
             {settings}
             <ol class="folio">{conclusion.findings.into_iter().map(|finding| entry(room, finding, headline.clone())).collect_view()}</ol>
             {left_out}
+            <a class="link" href=format!("/goals/{}/evidence", room.id())>"See the evidence"</a>
         }
         .into_any()
         },

@@ -1,6 +1,6 @@
 //! The title, the phase, the state of the connection, and the owner's controls.
 
-use atelier_api::Created;
+use atelier_api::{Created, GoalId};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::Room;
@@ -35,7 +35,7 @@ pub fn header(room: Room) -> AnyView {
             <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
             {phase}
             {room.rows.peek(|rows| rows.goal.synthetic).then(|| view! { <span class="synthetic">"Synthetic load"</span> })}
-            {tabs(room)}
+            {tabs(room.id(), room.rows.peek(|rows| rows.goal.lab.as_ref().map(|lab| lab.bench)), room.tab, move || room.address.get())}
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
             <div class="controls">{inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
         </header>
@@ -43,21 +43,34 @@ pub fn header(room: Room) -> AnyView {
     .into_any()
 }
 
-/// The selection and the replay position go along to the other view.
-fn tabs(room: Room) -> AnyView {
-    let lab = room.projector.get_value().map(|_| (Tab::Lab, "Lab"));
-    let link = move |(tab, name): (Tab, &'static str)| {
-        let href = move || {
-            format!("/goals/{}{}{}", room.id(), tab.path(), Address { reel: None, ..room.address.get() })
-        };
-        view! { <a href=href aria-current=(tab == room.tab).then_some("page")>{name}</a> }
+/// The selection and the replay position go along between the studio and the lab.
+pub fn tabs(
+    goal: GoalId,
+    bench: Option<bool>,
+    current: Tab,
+    address: impl Fn() -> Address + Copy + Send + Sync + 'static,
+) -> AnyView {
+    let link = |tab: Tab| {
+        let path = format!("/goals/{goal}{}", tab.path());
+        let carried =
+            move || matches!(tab, Tab::Studio | Tab::Lab).then(|| Address { reel: None, ..address() });
+        let href = move || format!("{path}{}", carried().unwrap_or_default());
+        view! { <a href=href aria-current=(tab == current).then_some("page")>{tab.label()}</a> }
     };
-    let views = [(Tab::Studio, "Studio")].into_iter().chain(lab).map(link).collect_view();
-    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{}/team", room.id())>"Members"</a></nav> }.into_any()
+    let views = [Some(Tab::Studio), Tab::of_lab(bench), Some(Tab::Evidence)]
+        .into_iter()
+        .flatten()
+        .map(link)
+        .collect_view();
+    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{goal}/team")>"Members"</a></nav> }.into_any()
 }
 
 fn link_state(room: Room) -> (&'static str, String) {
-    let lab = if room.goal(|goal| goal.lab.is_some()) { " · simulated lab" } else { "" };
+    let lab = if room.goal(|goal| goal.lab.as_ref().is_some_and(|lab| !lab.bench)) {
+        " · simulated lab"
+    } else {
+        ""
+    };
     let updated = room.goal(|goal| goal.outcome.is_none().then_some(goal.updated));
     match room.link.get() {
         _ if room.replaying() => ("replay", "Historical · replay".into()),

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 
 use super::{Room, Table, forms};
 use crate::{
+    Tab,
     client::Clock,
     widgets::{actions, button, each, paragraph, when_changed},
 };
@@ -39,7 +40,10 @@ pub fn attention(room: Room) -> AnyView {
         move || {
             (room.goal(|goal| goal.needs.clone()), room.rows.read(Table::Members, |rows| rows.members.len()))
         },
-        move |(needs, _)| needs.into_iter().map(|item| need(room, item)).collect_view(),
+        move |(mut needs, _)| {
+            needs.retain(|item| room.tab != Tab::Bench || item.subject == RowKey::Goal);
+            needs.into_iter().map(|item| need(room, item)).collect_view()
+        },
     );
     view! { <section class="attention" aria-label="Needs attention">{blocked} {gap} {needs}</section> }
         .into_any()
@@ -47,7 +51,7 @@ pub fn attention(room: Room) -> AnyView {
 
 fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -> impl IntoView {
     let reason = match subject {
-        RowKey::Goal => view! { <strong>{reason}</strong> }.into_any(),
+        RowKey::Goal | RowKey::Sheet(_) => view! { <strong>{reason}</strong> }.into_any(),
         _ => room.selector(subject, "link", reason.into_any()),
     };
     let live = !untrack(|| room.replaying());
@@ -62,6 +66,7 @@ fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -
         RowKey::Task(id) if room.rows.peek(|rows| rows.task(id).is_some_and(|task| task.returnable)) => {
             Some(forms::finding_button(room, id))
         }
+        RowKey::Sheet(_) => Some(view! { <a class="button primary" href=format!("/goals/{}/bench", room.id())>"Open the run sheet"</a> }.into_any()),
         RowKey::HumanTask(id) => crate::lab::human_task_button(room, id),
         RowKey::Version(_) if live && choices.is_empty() => Some(forms::invite_button(room)),
         _ => None,

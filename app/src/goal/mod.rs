@@ -18,8 +18,10 @@ use leptos::prelude::*;
 pub use lists::standing_tone;
 pub use room::{History, Room};
 pub use rows::Table;
+#[cfg(feature = "ssr")]
+pub use {header::tabs, inspector::document::laid_out as document};
 
-use crate::{Address, Tab, client::Link, lab, look::Look, studio};
+use crate::{Address, Tab, bench, client::Link, lab, look::Look, studio};
 
 #[component]
 pub fn GoalPage(
@@ -30,6 +32,11 @@ pub fn GoalPage(
     heartbeat: Heartbeat,
 ) -> impl IntoView {
     let room = Room::open(*snapshot, past.map(|past| *past), (tab, address), heartbeat);
+    if tab == Tab::Bench {
+        let page = view! { <main class="page bench">{lists::attention(room)} {bench::sheets(room)}</main> };
+        return view! { <div class="goal flowing">{header::header(room)} {page}</div> {room.dialogs.view()} }
+            .into_any();
+    }
     let renderer = RwSignal::new(None);
     Look::provide();
     let middle = match room.projector.get_value().filter(|_| tab == Tab::Lab) {
@@ -72,4 +79,5 @@ pub fn GoalPage(
         </div>
         {room.dialogs.view()}
     }
+    .into_any()
 }

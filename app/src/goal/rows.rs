@@ -17,6 +17,7 @@ pub enum Table {
     Notes,
     Moments,
     Operations,
+    Sheets,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +47,7 @@ fn table_of(key: RowKey) -> Option<Table> {
         RowKey::Note(_) => Some(Table::Notes),
         RowKey::Moment(_) => Some(Table::Moments),
         RowKey::Operation(_) => Some(Table::Operations),
+        RowKey::Sheet(_) => Some(Table::Sheets),
         _ => None,
     }
 }

@@ -30,7 +30,10 @@ pub fn strip(room: Room) -> AnyView {
         };
         // One stop for the Tab key. The arrows move within the list.
         let tab_stop = move || if ids.with(|ids| ids.first() == Some(&id)) { 0 } else { -1 };
-        let link = room.selector(RowKey::Moment(id), "step", content.into_any()).attr("tabindex", tab_stop).attr("aria-label", label);
+        let link = room
+            .selector(RowKey::Moment(id), "step", content.into_any())
+            .attr("tabindex", tab_stop)
+            .attr("aria-label", label);
         Some(
             view! { <li class:material=caption.is_some() data-round=opens.map(|round| format!("Round {round}")) title=text>{link}</li> },
         )

@@ -96,7 +96,10 @@ fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
 }
 
 pub(super) fn need(InboxItem { goal, title, need }: InboxItem) -> impl IntoView {
-    let href = format!("/goals/{goal}{}", Address { selected: Some(need.subject), ..Default::default() });
+    let href = match need.subject {
+        atelier_api::RowKey::Sheet(_) => format!("/goals/{goal}/bench"),
+        subject => format!("/goals/{goal}{}", Address { selected: Some(subject), ..Default::default() }),
+    };
     view! {
         <li class="need">
             <small>{title}</small>

@@ -315,9 +315,13 @@ fn footer(room: Room, stage: Stage) -> AnyView {
         (Mark::Acceptance, "Accepted"),
         (Mark::Adoption, "Adopted"),
     ];
-    let built_in = room.rows.peek(|rows| rows.goal.lab.is_some());
+    let team = room.rows.peek(|rows| match &rows.goal.lab {
+        Some(lab) if lab.bench => "Built-in algorithms, and people at the bench",
+        Some(_) => "Built-in algorithms and a simulated lab",
+        None => "",
+    });
     let remark = Memo::new(move |_| match (stage.scale.get(), stage.cast.read().left_out) {
-        (Scale::Team, 0) => if built_in { "Built-in algorithms and a simulated lab" } else { "" }.into(),
+        (Scale::Team, 0) => team.into(),
         (Scale::Team, more) => format!("Left out: {more} more of this subteam. Search finds them."),
         _ => stage.spread.read().remark.clone(),
     });

@@ -22,6 +22,10 @@ pub struct Fields {
 }
 
 impl Fields {
+    pub fn of(form: &HtmlFormElement, key: Key) -> Option<Self> {
+        Some(Self { data: FormData::new_with_form(form).ok()?, key })
+    }
+
     pub fn text(&self, name: &str) -> String {
         self.data.get(name).as_string().unwrap_or_default()
     }
@@ -41,10 +45,8 @@ impl Fields {
         self.data.get_all(name).iter().filter_map(|value| value.as_string()).collect()
     }
 
-    pub async fn text_file(&self, name: &str) -> Result<(String, String), Failed> {
-        let file = self.chosen(name)?;
-        let text = JsFuture::from(file.text()).await.map_err(|_| unreadable())?;
-        Ok((file.name(), text.as_string().unwrap_or_default()))
+    pub fn has_file(&self, name: &str) -> bool {
+        self.data.get(name).dyn_into::<web_sys::File>().is_ok_and(|file| !file.name().is_empty())
     }
 
     pub async fn file(&self, name: &str) -> Result<File, Failed> {
@@ -99,19 +101,23 @@ impl Form {
         Effect::new(move || ready.set(true));
         let on_submit = move |event: SubmitEvent| {
             event.prevent_default();
-            let Ok(data) = FormData::new_with_form(&event_target::<HtmlFormElement>(&event)) else { return };
-            let sent = send(Fields { data, key: key.write_value().get_or_insert_with(Key::new).clone() });
+            let intention = key.write_value().get_or_insert_with(Key::new).clone();
+            let Some(sent) = Fields::of(&event_target(&event), intention).map(&*send) else { return };
             sending.set(true);
             spawn_local(async move {
                 let outcome = sent.await;
                 sending.try_set(false);
+                if outcome.is_ok() {
+                    // What it sends next is a new intention, even if it was sent before.
+                    key.try_set_value(None);
+                }
                 refusal.try_set(outcome.err().map(|failed| failed.message));
             });
         };
         view! {
             <form class="form" on:submit=on_submit>
                 {fields}
-                {move || refusal.get().map(|message| view! { <p class="refusal" role="alert">{message}</p> })}
+                {move || refusal.get().map(alert)}
                 <div class="buttons">
                     <button class="primary" disabled=move || sending.get() || !ready.get()>{submit}</button>
                     {cancel}
@@ -120,6 +126,13 @@ impl Form {
         }
         .into_any()
     }
+}
+
+/// A long form's button stays on screen, so its refusal may be out of sight.
+fn alert(message: String) -> AnyView {
+    let shown = NodeRef::<leptos::html::P>::new();
+    shown.on_load(|shown| shown.scroll_into_view_with_bool(false));
+    view! { <p class="refusal" role="alert" node_ref=shown>{message}</p> }.into_any()
 }
 
 /// A label with its control, and a hint if there is one.

@@ -15,17 +15,23 @@ thread_local! {
 #[derive(Clone, Copy, Default)]
 pub struct Lasting<S>(pub S);
 
-impl<S: Track + ToAnySource> Track for Lasting<S> {
+impl<T: Send + Sync + 'static> Track for Lasting<RwSignal<T>> {
     fn track(&self) {
         self.0.track();
-        if let Some(reader) = Observer::get().filter(|_| cfg!(feature = "hydrate")) {
-            remember(self.0.to_any_source(), reader);
-        }
+        remember(|| self.0.to_any_source());
+    }
+}
+
+impl<T: Send + Sync + 'static> Track for Lasting<Memo<T>> {
+    fn track(&self) {
+        self.0.track();
+        remember(|| ArcMemo::from(self.0).to_any_source());
     }
 }
 
 /// The dropped readers are cleared out whenever the set would otherwise grow.
-fn remember(source: AnySource, reader: AnySubscriber) {
+fn remember(source: impl FnOnce() -> AnySource) {
+    let Some(reader) = Observer::get().filter(|_| cfg!(feature = "hydrate")) else { return };
     READERS.with_borrow_mut(|readers| {
         if readers.len() == readers.capacity() {
             for (source, dropped) in readers.extract_if(|(_, reader)| reader.1.strong_count() == 0) {
@@ -33,7 +39,7 @@ fn remember(source: AnySource, reader: AnySubscriber) {
             }
             readers.reserve(readers.len());
         }
-        readers.insert((source, reader));
+        readers.insert((source(), reader));
     });
 }
 
@@ -55,10 +61,11 @@ impl<S: DefinedAt> DefinedAt for Lasting<S> {
     }
 }
 
-impl<S> Deref for Lasting<S> {
-    type Target = S;
+/// For writing.
+impl<T> Deref for Lasting<RwSignal<T>> {
+    type Target = RwSignal<T>;
 
-    fn deref(&self) -> &S {
+    fn deref(&self) -> &RwSignal<T> {
         &self.0
     }
 }

@@ -75,15 +75,18 @@ pub enum Status {
     Dead,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
     /// The readback, as a share of what was expected.
     pub readback: f64,
-    /// A mass or a reading.
+    /// A mass, or a reading of each measure.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<f64>,
+    /// For a table: which of its row's replicates was read.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<f64>,
+    pub stored: Option<u32>,
 }
 
 impl Observation {
-    pub const AS_EXPECTED: Self = Self { readback: 1.0, value: None };
+    pub const AS_EXPECTED: Self = Self { readback: 1.0, values: vec![], stored: None };
 }

@@ -78,7 +78,7 @@ pub struct Job {
     pub spec: Arc<RunSpec>,
     pub racks: Vec<Rack>,
     /// By sample. Only a verified measurement is ever here.
-    pub readings: BTreeMap<usize, (Detector, f64)>,
+    pub readings: BTreeMap<usize, (Detector, crate::Observation)>,
     pub first_operation: OperationId,
     pub abandoned: bool,
 }

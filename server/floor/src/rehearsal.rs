@@ -127,7 +127,7 @@ impl World for Fork {
         1.0
     }
 
-    fn reading(&self, _: usize, _: Detector) -> Option<f64> {
+    fn reading(&self, _: usize, _: Detector) -> Option<crate::Observation> {
         None
     }
 }

@@ -21,7 +21,8 @@ pub trait World {
     /// An operation's length, as a share of what was expected.
     fn pace(&self, operation: &Operation) -> f64;
 
-    fn reading(&self, sample: usize, detector: Detector) -> Option<f64>;
+    /// Its values are the objective, and then any other measures.
+    fn reading(&self, sample: usize, detector: Detector) -> Option<Observation>;
 }
 
 impl Floor {
@@ -58,7 +59,8 @@ impl Floor {
         };
         let capability = operation.row.capability;
         let sound = |seen: &Observation| {
-            seen.readback.is_finite() && seen.value.map_or(capability != Capability::Measure, f64::is_finite)
+            seen.values.iter().chain([&seen.readback]).all(|value| value.is_finite())
+                && (capability != Capability::Measure || !seen.values.is_empty())
         };
         let fits = match status {
             Status::Done(seen) => seen.len() == operation.vials.len() && seen.iter().all(sound),
@@ -80,14 +82,18 @@ impl Floor {
                 let grams = (arrived * 1_000.0).round() / 1_000.0;
                 Observation {
                     readback: if vial.ml > 0.0 { arrived / vial.ml } else { 1.0 },
-                    value: Some(grams),
+                    values: vec![grams],
+                    stored: None,
                 }
             }
             capability @ (Capability::React | Capability::Measure) => {
                 let spoiled = victim(operation) == vial.id && world.strikes(Fault::SpoiledSample, operation);
                 let reading = || world.reading(vial.sample, rack.detector);
-                let value = (capability == Capability::Measure).then(reading).flatten();
-                Observation { readback: if spoiled { SPOILED } else { 1.0 }, value }
+                let read = (capability == Capability::Measure)
+                    .then(reading)
+                    .flatten()
+                    .unwrap_or(Observation::AS_EXPECTED);
+                Observation { readback: if spoiled { SPOILED } else { 1.0 }, ..read }
             }
             _ => Observation::AS_EXPECTED,
         });

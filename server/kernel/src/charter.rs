@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Label, Layout, Objective, Policy, ProcedureStep, Reference, Space, Stock};
+use atelier_api::{Label, Layout, Objective, Policy, ProcedureStep, Reference, Repeats, Space, Stock};
 use atelier_floor::standard;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +26,11 @@ pub struct Campaign {
     pub space: Arc<Space>,
     /// Where results come from, in words.
     pub source: String,
+    /// Whatever in its files was not read just as it was written.
+    pub notes: Vec<String>,
+    /// Whether people do the experiments. There is then no floor, and `lab` is not used.
+    pub bench: bool,
+    pub repeats: Repeats,
     /// The seed and faults in words, for the owner alone.
     pub disclosure: String,
     /// Lab seconds for each wall second, when the goal is paced.
@@ -54,10 +59,16 @@ impl Default for Lab {
 }
 
 impl Campaign {
-    /// Readings kept for the closing checks: a repeat of the winner and a standard on each detector.
-    /// A tiny budget keeps none, or it would leave no search.
+    /// Readings kept for the end: a standard on each detector, a repeat of the leader, and the repeats that
+    /// confirm the winner. A tiny budget keeps none, or it would leave no search.
     pub(crate) fn reserve(&self) -> u32 {
-        if self.experiments >= 8 { 3 } else { 0 }
+        match self.experiments {
+            ..8 => 0,
+            _ if self.repeats == Repeats::Identical => 2,
+            _ if self.bench => 3,
+            8..20 => 4,
+            _ => 6,
+        }
     }
 
     pub(crate) fn labels(&self) -> Vec<Label> {

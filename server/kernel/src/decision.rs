@@ -35,6 +35,12 @@ impl Decision {
         self
     }
 
+    /// With the other's events and bodies after its own.
+    pub fn and(mut self, other: Self) -> Self {
+        self.bodies.extend(other.bodies);
+        self.then_all(other.events)
+    }
+
     pub fn storing(mut self, body: Body) -> Self {
         self.bodies.push(body);
         self

@@ -42,7 +42,9 @@ impl Goal {
             TaskState::Queued | TaskState::Running => turn(team.owed_by(task)?, Some(id)),
             _ => team.adoptable(task).and_then(|_| turn(team.requester(task), None)),
         });
-        for_a_task.or_else(|| self.awaits_decision().then(|| turn(team.lead(), None))?)
+        for_a_task.or_else(|| {
+            (self.awaits_decision() && !self.awaits_a_last_look()).then(|| turn(team.lead(), None))?
+        })
     }
 
     fn due_delivery(&self) -> Option<Due<'_>> {

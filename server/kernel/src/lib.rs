@@ -5,6 +5,7 @@
 
 mod access;
 mod analysis;
+mod bench;
 mod charter;
 pub mod checkpoint;
 mod decision;
@@ -26,7 +27,7 @@ pub use decision::{Body, digest};
 pub use due::Due;
 pub use gateway::LabReport;
 pub use machine::{Actor, Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
-pub use projection::{Consumed, Filming, View};
+pub use projection::{Consumed, Filming, RoundRecords, View};
 pub use refusal::{Refusal, RefusalClass};
 pub use team::{Note, OWNER};
 

@@ -3,6 +3,7 @@
 use crate::Refusal;
 
 pub const NAME_CHARS: usize = 60;
+pub const UNIT_CHARS: usize = 20;
 pub const TITLE_CHARS: usize = 200;
 pub const CLAIM_CHARS: usize = 500;
 pub const TEXT_CHARS: usize = 20_000;

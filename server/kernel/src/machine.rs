@@ -6,14 +6,14 @@ use std::{
 };
 
 use atelier_api::{
-    Command, Content, Digest, GoalId, GrantId, Invite, MemberId, Moment, Nature, PublicKey, Receipt, RowKey,
-    VersionId, WallTime,
+    Command, Content, Digest, GoalId, GrantId, Invite, MemberId, Moment, Nature, PublicKey, Readings,
+    Receipt, RowKey, VersionId, WallTime,
 };
 use atelier_floor as floor;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Charter, Entrant, LabReport, Note, Refusal, access, analysis,
+    Body, Charter, Entrant, LabReport, Note, Refusal, access, analysis, bench,
     decision::{Decided, Decision},
     gateway, goal, plan,
     projection::Chronicle,
@@ -34,6 +34,7 @@ pub struct Goal {
     pub(crate) plans: plan::Plans,
     pub(crate) runs: run::Runs,
     pub(crate) gateway: gateway::Gateway,
+    pub(crate) bench: bench::Bench,
     pub(crate) analyses: analysis::Analyses,
     pub(crate) chronicle: Chronicle,
 }
@@ -124,6 +125,7 @@ events! {
     Run => run,
     Gateway => gateway,
     Floor => floor,
+    Bench => bench,
     Analysis => analysis,
 }
 
@@ -189,14 +191,15 @@ impl Goal {
             plans: Default::default(),
             runs: Default::default(),
             gateway: Default::default(),
+            bench: Default::default(),
             analyses: Default::default(),
             chronicle: Default::default(),
         }
     }
 
-    pub fn create(id: GoalId, charter: Charter, now: WallTime) -> (Self, Commit) {
+    pub fn create(id: GoalId, charter: Charter, history: Option<Readings>, now: WallTime) -> (Self, Commit) {
         let mut goal = Self::blank(id);
-        let commit = goal.commit(goal::found(charter), now);
+        let commit = goal.commit(goal::found(charter, history), now);
         (goal, commit)
     }
 
@@ -247,10 +250,20 @@ impl Goal {
         {
             return draft;
         }
-        use Command::{Leave, MarkRead, Note, Operate, Rehearse, Revoke, SetPresence};
+        use Command::{
+            Annotate, Leave, MarkRead, MarkReviewed, Note, Operate, Rehearse, Revoke, SetPresence,
+        };
         if !matches!(
             command,
-            Note(_) | MarkRead(_) | Leave(_) | Revoke(_) | SetPresence(_) | Rehearse(_) | Operate(_)
+            Note(_)
+                | MarkRead(_)
+                | Leave(_)
+                | Revoke(_)
+                | SetPresence(_)
+                | Rehearse(_)
+                | Operate(_)
+                | Annotate(_)
+                | MarkReviewed(_)
         ) {
             self.course.still_open()?;
         }
@@ -278,6 +291,10 @@ impl Goal {
             Command::ClaimTask(body) => gateway::claim(self, by, body),
             Command::SubmitTask(body) => gateway::submit(self, by, body, now),
             Command::RejectTask(body) => gateway::reject(self, by, body),
+            Command::Enter(body) => bench::enter(self, by, body),
+            Command::Annotate(body) => analysis::annotate(self, by, body),
+            Command::MarkReviewed(body) => analysis::mark_reviewed(self, by, body),
+            Command::AskAgain(body) => analysis::ask_again(self, by, body),
             Command::Repair(_) => gateway::repair(self, by),
             Command::SetSpeed(body) => goal::set_speed(self, by, body),
             Command::Attach(body) => team::attach(&self.team, hand, body),
@@ -327,7 +344,10 @@ impl Goal {
     fn consequence(&self) -> Option<Decision> {
         let teamwork = || team::consequence(&self.team).or_else(|| plan::consequence(self));
         let teamwork = self.course.ending.is_none().then(teamwork).flatten();
-        teamwork.or_else(|| run::consequence(self)).or_else(|| gateway::raise_or_withdraw(self))
+        teamwork
+            .or_else(|| bench::consequence(self))
+            .or_else(|| run::consequence(self))
+            .or_else(|| gateway::raise_or_withdraw(self))
     }
 
     /// Folds one event into the state, and reports the rows that it changed. It cannot fail.
@@ -344,7 +364,8 @@ impl Goal {
                     self.team.heard_from(seat.member);
                 }
             }
-            Event::Analysis(event) => self.analyses.apply(event),
+            Event::Analysis(event) => self.analyses.apply(event, at),
+            Event::Bench(event) => self.bench.apply(event, changes),
             _ => {}
         }
         self.plans.apply(event, self.course.campaign());

@@ -15,7 +15,7 @@ struct Play {
 
 impl Play {
     fn new(charter: Charter) -> Self {
-        Self { goal: Goal::create(GoalId("test".into()), charter, WallTime(0)).0, now: WallTime(0) }
+        Self { goal: Goal::create(GoalId("test".into()), charter, None, WallTime(0)).0, now: WallTime(0) }
     }
 
     /// Gives the id of what was created, or 0. A refusal must leave no trace.

@@ -1,7 +1,7 @@
 //! How the devices really behave: their faults, their pace and what they read.
 
 use atelier_api::{Detector, Fault, Space, TaskId};
-use atelier_floor::{Event, Floor, Operation, World};
+use atelier_floor::{Event, Floor, Observation, Operation, World};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
@@ -75,7 +75,7 @@ impl World for Devices<'_> {
     }
 
     /// The noise belongs to the sample, so no fault or procedure changes what it reads.
-    fn reading(&self, sample: usize, detector: Detector) -> Option<f64> {
+    fn reading(&self, sample: usize, detector: Detector) -> Option<Observation> {
         let job = self.floor.job.as_ref()?;
         let conditions = job.spec.samples[sample].conditions.as_ref();
         self.truth.measure(

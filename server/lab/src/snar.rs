@@ -1,6 +1,6 @@
 //! A nucleophilic aromatic substitution, with the kinetics of Hone et al., React. Chem. Eng. 2, 103 (2017).
 
-use atelier_api::{Conditions, Domain, Label, Parameter, Space, Value};
+use atelier_api::{Conditions, Domain, Label, Parameter, Space};
 
 /// In yield points. It is an assumption, not a measurement.
 pub const NOISE_SD: f64 = 1.0;
@@ -8,12 +8,12 @@ pub const NOISE_SD: f64 = 1.0;
 pub const SOURCE: &str = "A kinetic model of an SNAr coupling (Hone et al., 2017). Its noise of 1 yield point, \
     and the time that each step takes, are assumptions.";
 
-/// Name, unit, bounds and the decimals to which the devices set it.
-const PARAMETERS: [(&str, &str, f64, f64, u8); 4] = [
-    ("temperature", "°C", 30.0, 120.0, 0),
-    ("amine", "equiv", 1.0, 5.0, 1),
-    ("concentration", "M", 0.1, 0.5, 2),
-    ("time", "min", 0.5, 2.0, 1),
+/// Name, unit, bounds and the step by which the devices set it.
+const PARAMETERS: [(&str, &str, f64, f64, f64); 4] = [
+    ("temperature", "°C", 30.0, 120.0, 1.0),
+    ("amine", "equiv", 1.0, 5.0, 0.1),
+    ("concentration", "M", 0.1, 0.5, 0.01),
+    ("time", "min", 0.5, 2.0, 0.1),
 ];
 
 /// The rate constant at 90 °C in 1/(M min), and the activation energy in kJ/mol, of: substrate to
@@ -24,20 +24,31 @@ const GAS_CONSTANT_KJ: f64 = 8.314e-3;
 const REFERENCE_K: f64 = 363.15;
 
 pub fn space() -> Space {
-    let parameter = |(name, unit, min, max, decimals): (&str, &str, f64, f64, u8)| Parameter {
+    let parameter = |(name, unit, min, max, step): (&str, &str, f64, f64, f64)| Parameter {
         label: Label { name: name.into(), unit: Some(unit.into()) },
-        domain: Domain::Range { min, max, decimals },
+        domain: Domain::Range { min, max, step, whole: false },
     };
-    Space { parameters: PARAMETERS.map(parameter).into(), rows: None }
+    Space { parameters: PARAMETERS.map(parameter).into(), constraints: vec![], rows: None }
+}
+
+/// What can be asked for, with its unit.
+pub const MEASURES: [(&str, &str); 2] = [("yield", "%"), ("productivity", "mM/min")];
+
+fn settings(conditions: &Conditions) -> Option<[f64; 4]> {
+    let [celsius, equivalents, molar, minutes] = PARAMETERS.map(|(name, ..)| conditions.get(name)?.number());
+    Some([celsius?, equivalents?, molar?, minutes?])
 }
 
 /// The product's yield in per cent, free of noise.
 pub fn true_yield(conditions: &Conditions) -> Option<f64> {
-    let [celsius, equivalents, molar, minutes] = PARAMETERS.map(|(name, ..)| match conditions.get(name) {
-        Some(Value::Number(number)) => Some(*number),
-        _ => None,
-    });
-    Some(react(minutes?, equivalents?, molar?, celsius?))
+    let [celsius, equivalents, molar, minutes] = settings(conditions)?;
+    Some(react(minutes, equivalents, molar, celsius))
+}
+
+/// Each of `MEASURES`, from the yield that was read.
+pub(crate) fn measures(conditions: &Conditions, percent: f64) -> Option<[f64; 2]> {
+    let [_, _, molar, minutes] = settings(conditions)?;
+    Some([percent, (percent * molar / minutes * 100.0).round() / 10.0])
 }
 
 /// Substrate, amine, product and isomer, in M.

@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 
-use atelier_api::{CERTIFIED_VALUE, Conditions, Detector, Fault, Replicates, Space};
-use rand::{RngExt, SeedableRng, seq::IndexedRandom};
+use atelier_api::{CERTIFIED_VALUE, Conditions, Detector, Fault, Repeats, Replicates, Space};
+use atelier_floor::Observation;
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
@@ -25,12 +26,12 @@ pub struct Truth {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Chemistry {
-    Snar,
-    /// The results of each of the space's rows.
-    Table {
-        results: Vec<Vec<f64>>,
-        replicates: Replicates,
-    },
+    /// People do the experiments, so there is no truth to hide.
+    Bench,
+    /// The goal's measures, as places in `snar::MEASURES`.
+    Snar(Vec<usize>),
+    /// The replicates of each of the space's rows, each with every measure.
+    Table { results: Vec<Vec<Vec<f64>>>, replicates: Replicates },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +59,18 @@ impl Truth {
         })
     }
 
+    pub fn repeats(&self) -> Repeats {
+        match &self.chemistry {
+            Chemistry::Table { results, replicates: Replicates::Draw }
+                if results.iter().any(|row| row.len() > 1) =>
+            {
+                Repeats::Drawn
+            }
+            Chemistry::Table { .. } => Repeats::Identical,
+            _ => Repeats::Fresh,
+        }
+    }
+
     /// The seed and faults, in words for the owner.
     pub fn disclosure(&self) -> String {
         let drift =
@@ -76,29 +89,38 @@ impl Truth {
         format!("Seed {}.{}{others}", self.seed, drift.unwrap_or_default())
     }
 
-    /// What a detector reports for these conditions, or for the standard. None outside the space.
+    /// What a detector reports for these conditions, objective first, or for the standard. None outside the space.
     pub(crate) fn measure(
         &self,
         space: &Space,
         conditions: Option<&Conditions>,
         detector: Detector,
         dice: &mut ChaCha8Rng,
-    ) -> Option<f64> {
+    ) -> Option<Observation> {
         let gain = self.drift().filter(|drift| drift.detector == detector).map_or(1.0, |drift| drift.gain);
-        Some(match (&self.chemistry, conditions) {
-            (Chemistry::Snar, _) => {
+        let (values, stored) = match (&self.chemistry, conditions) {
+            (Chemistry::Bench, _) => return None,
+            (Chemistry::Snar(wanted), _) => {
                 let actual = conditions.map_or(Some(CERTIFIED_VALUE), snar::true_yield)?;
                 let noisy = actual * gain + snar::NOISE_SD * dice.sample::<f64, _>(StandardNormal);
-                (noisy.max(0.0) * 100.0).round() / 100.0
+                let read = (noisy.max(0.0) * 100.0).round() / 100.0;
+                let measures = conditions.and_then(|conditions| snar::measures(conditions, read));
+                (
+                    measures.map_or(vec![read], |all| wanted.iter().map(|&measure| all[measure]).collect()),
+                    None,
+                )
             }
-            (Chemistry::Table { .. }, None) => CERTIFIED_VALUE * gain,
+            (Chemistry::Table { .. }, None) => (vec![CERTIFIED_VALUE * gain], None),
             (Chemistry::Table { results, replicates }, Some(conditions)) => {
-                let values = results.get(space.row_of(conditions)?)?;
-                gain * match replicates {
-                    Replicates::Draw => *values.choose(dice)?,
-                    Replicates::Mean => values.iter().sum::<f64>() / values.len() as f64,
-                }
+                let rows = results.get(space.row_of(conditions)?)?;
+                let drawn =
+                    (*replicates == Replicates::Draw).then(|| dice.random_range(0..rows.len() as u32));
+                let rows = drawn.map_or(&rows[..], |drawn| &rows[drawn as usize..][..1]);
+                let mean =
+                    |measure: usize| rows.iter().map(|row| row[measure]).sum::<f64>() / rows.len() as f64;
+                ((0..rows[0].len()).map(|measure| gain * mean(measure)).collect(), drawn.or(Some(0)))
             }
-        })
+        };
+        Some(Observation { values, stored, ..Observation::AS_EXPECTED })
     }
 }

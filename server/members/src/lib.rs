@@ -4,9 +4,10 @@
 mod analyst;
 mod critic;
 mod notebook;
-mod optimiser;
+pub mod optimiser;
 mod planner;
 mod scientist;
+pub mod statistics;
 #[cfg(test)]
 mod tests;
 mod verifier;
@@ -17,6 +18,9 @@ use atelier_api::{
     Brief, Command, Content, LabRow, Replica, TaskId, TaskState, VersionId,
     command::{Done, Take},
 };
+
+pub use notebook::Notebook;
+pub use planner::plan;
 
 /// Where a member reads artifacts.
 pub trait Shelf {
@@ -50,9 +54,7 @@ impl Desk<'_> {
         }
         let done = |content| Done::with(task.id, content).into();
         match task.brief {
-            Brief::Plan { experiments } => {
-                planner::plan(self, task, experiments).map(Content::Plan).map(done)
-            }
+            Brief::Plan { .. } => plan(&self.results()?, self.seed).map(Content::Plan).map(done),
             Brief::Analyse { .. } => analyst::analyse(self).map(Content::Analysis).map(done),
             Brief::Challenge { version } => critic::challenge(self, task.id, version),
             Brief::Review { version } => verifier::review(self, version).map(Into::into),

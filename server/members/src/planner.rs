@@ -1,49 +1,66 @@
 //! Proposes a round's experiments from the adopted analysis.
 
-use atelier_api::{Conditions, Content, Detector, Plan, Proposal, Standing, TaskRow, VersionRow, wording};
+use atelier_api::{
+    Brief, Conditions, Content, Lack, Plan, Proposal, Purpose, Results, Standing, TaskRow, TaskState,
+    VersionRow, Wanted, wording,
+};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::{
-    Desk, Stumble, analyst,
-    optimiser::{self, Observation},
-};
+use crate::{Desk, Stumble, optimiser, statistics};
 
-pub(crate) fn plan(desk: Desk, task: &TaskRow, experiments: u32) -> Result<Plan, Stumble> {
-    let lab = desk.lab()?;
-    let basis = task.inputs.first().map(|&analysis| desk.analysis(analysis)).transpose()?;
-    let notebook = desk.notebook(basis.as_ref().map(|analysis| analysis.through))?;
-    let corrections = basis.map(|analysis| analysis.corrections).unwrap_or_default();
-    let means = analyst::means(&notebook, &corrections);
-    let observed: Vec<Observation> = means
-        .iter()
-        .map(|mean| Observation { conditions: mean.conditions, merit: lab.objective.merit(mean.value) })
-        .collect();
+impl Desk<'_> {
+    /// What any planner works from, built in or not.
+    pub fn results(self) -> Result<Results, Stumble> {
+        let (rows, lab) = (self.rows, self.lab()?);
+        let owed = rows.tasks.iter().find_map(|task| match (&task.brief, task.state) {
+            (&Brief::Plan { experiments }, TaskState::Queued | TaskState::Running)
+                if task.assignee == Some(rows.viewer()) =>
+            {
+                Some((task, Wanted { task: task.id, experiments }))
+            }
+            _ => None,
+        });
+        let adopted = rows.conclusion.as_ref().and_then(|conclusion| conclusion.findings.last());
+        let basis = adopted.map(|finding| self.analysis(finding.version)).transpose()?;
+        let corrections = basis.map(|analysis| analysis.corrections).unwrap_or_default();
+        let notebook = self.notebook(lab.readings)?;
+        let lacking = |pending: bool| {
+            let wanted =
+                notebook.unmeasured().filter(|run| matches!(run.purpose, Purpose::Search | Purpose::History));
+            wanted
+                .filter(move |run| (run.why == Lack::Pending) == pending)
+                .map(|run| run.conditions.clone())
+                .collect()
+        };
+        let turned_down = owed.map(|(task, _)| turned_down(self, task)).transpose()?.unwrap_or_default();
+        let readings = statistics::corrected(&notebook.readings(), &corrections);
+        Ok(Results {
+            wanted: owed.map(|(_, wanted)| wanted),
+            objective: lab.objective.clone(),
+            space: self.with_space(Clone::clone)?,
+            results: statistics::groups(&readings).iter().map(statistics::Group::measured).collect(),
+            pending: lacking(true),
+            avoid: [turned_down, lab.declined.clone(), lacking(false)].concat(),
+        })
+    }
+}
 
-    let turned_down = [turned_down(desk, task)?, lab.declined.clone()].concat();
-    let mut dice = ChaCha8Rng::seed_from_u64(desk.seed);
-    dice.set_stream(observed.len() as u64);
-    let suggestions = desk.with_space(|space| {
-        optimiser::suggest(space, &observed, &turned_down, experiments as usize, &mut dice)
-    })?;
-
-    let modelled = suggestions.iter().any(|suggestion| suggestion.predicted.is_some());
-    let detectors = trusted_detectors(corrections.iter().map(|correction| correction.detector));
-    let proposals = suggestions.into_iter().zip(detectors.iter().cycle().skip(observed.len()));
-    let proposals = proposals.map(|(suggestion, &detector)| Proposal {
-        conditions: suggestion.conditions,
-        detector,
-        predicted: suggestion
-            .predicted
-            .map(|p| atelier_api::Prediction { mean: lab.objective.merit(p.mean), ..p }),
-    });
-    let method = match modelled {
-        true => {
-            format!("Chosen by a Gaussian process fitted to {}.", wording::count(observed.len(), "result"))
+pub fn plan(results: &Results, seed: u64) -> Result<Plan, Stumble> {
+    let wanted = results.wanted.ok_or(Stumble::Missing("plan to make"))?;
+    let mut dice = ChaCha8Rng::seed_from_u64(seed);
+    dice.set_stream(results.results.len() as u64);
+    let proposals: Vec<Proposal> = optimiser::suggest(results, wanted.experiments as usize, &mut dice);
+    let method = match proposals.first().ok_or(Stumble::Missing("untried conditions"))?.predicted {
+        Some(_) => {
+            format!(
+                "Chosen by a Gaussian process fitted to {}.",
+                wording::count(results.results.len(), "result")
+            )
         }
-        false => "Drawn at random, since there are too few results to model.".into(),
+        None => "Spread over the space, since the results do not yet show a pattern.".into(),
     };
-    Ok(Plan { method, proposals: proposals.collect() })
+    Ok(Plan { method, proposals })
 }
 
 /// The last plan's conditions, if it was sent back. The reason cannot be read, so all are avoided.
@@ -57,13 +74,5 @@ fn turned_down(desk: Desk, task: &TaskRow) -> Result<Vec<Conditions>, Stumble> {
             Ok(plan.proposals.iter().map(|proposal| proposal.conditions.clone()).collect())
         }
         _ => Err(Stumble::Missing("plan")),
-    }
-}
-
-/// Those that need no correction, or both if neither can be spared.
-pub(crate) fn trusted_detectors(miscalibrated: impl Iterator<Item = Detector>) -> Vec<Detector> {
-    match miscalibrated.collect::<Vec<_>>().as_slice() {
-        [faulty] => vec![faulty.other()],
-        _ => Detector::BOTH.into(),
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn lead(desk: Desk) -> Result<Command, Stumble> {
     let lab = desk.lab()?;
     let (objective, budget) = (&lab.objective, lab.budget);
     let best = rows.conclusion.as_ref().and_then(|conclusion| conclusion.best.as_ref());
-    let reached = best.is_some_and(|best| objective.is_met_by(best.value));
+    let reached = best.is_some_and(|best| best.within_limits && objective.is_met_by(best.value));
     if !reached && budget.searchable > 0 {
         return Ok(OpenRound { experiments: budget.batch.min(budget.searchable) }.into());
     }

@@ -1,11 +1,11 @@
 //! The Verifier against planted faults.
 
 use atelier_api::{
-    Analysis, Authority, Conditions, Correction, Detector, Direction, Estimate, Objective, Purpose, Reading,
-    ReadingId, RoundId, Value, VersionId,
+    Analysis, Authority, Conditions, Correction, Detector, Direction, Domain, Label, Measured, Objective,
+    Parameter, Purpose, Reading, ReadingId, RoundId, Space, Value, VersionId,
 };
 
-use crate::verifier::check_analysis;
+use crate::{statistics, verifier::check_analysis};
 
 fn at(x: f64) -> Conditions {
     [("x".to_owned(), Value::Number(x))].into()
@@ -19,21 +19,27 @@ fn readings() -> Vec<Reading> {
         (Some(3.0), Detector::B, 40.0),
         (None, Detector::A, 88.0),
         (Some(1.0), Detector::B, 83.0),
+        (Some(2.0), Detector::B, 88.0),
+        (Some(2.0), Detector::B, 90.0),
     ];
     let reading = |(id, (x, detector, value)): (u32, (Option<f64>, _, _))| Reading {
-        id: ReadingId(id),
-        round: RoundId(1),
-        purpose: Purpose::Search,
         conditions: x.map(at),
-        detector,
-        value,
+        detector: Some(detector),
         authority: Authority::Simulated,
+        ..Reading::by_hand(
+            ReadingId(id),
+            RoundId(1),
+            if id > 5 { Purpose::Confirmation } else { Purpose::Search },
+            at(0.0),
+            value,
+        )
     };
     (1..).zip(raw).map(reading).collect()
 }
 
 fn verdict(plant: impl FnOnce(&mut Analysis)) -> Result<String, String> {
-    let estimate = |x, value, ids: &[u32]| Estimate {
+    let estimate = |x, value, ids: &[u32]| Measured {
+        others: Default::default(),
         conditions: at(x),
         value,
         readings: ids.iter().copied().map(ReadingId).collect(),
@@ -43,16 +49,62 @@ fn verdict(plant: impl FnOnce(&mut Analysis)) -> Result<String, String> {
         readings: 4,
         corrections: vec![Correction { detector: Detector::A, gain: 1.1, readings: 1 }],
         ranking: vec![estimate(2.0, 90.0, &[2]), estimate(1.0, 84.0, &[1, 5]), estimate(3.0, 40.0, &[3])],
+        // The pooled variance is (2 + 2) / 2, and Student's t at two degrees of freedom is 4.3027.
+        confirmation: Some(atelier_api::Confirmation {
+            value: 89.0,
+            others: Default::default(),
+            readings: vec![ReadingId(6), ReadingId(7)],
+            interval: Some([89.0 - 4.3027, 89.0 + 4.3027]),
+        }),
+        checkpoints: vec![],
+        calls: vec![],
     };
     plant(&mut analysis);
-    let objective =
-        Objective { measure: "yield".into(), unit: None, direction: Direction::Maximize, target: None };
-    check_analysis(&analysis, &readings().iter().collect::<Vec<_>>(), &objective)
+    let (objective, space) = problem();
+    check_analysis(&analysis, &readings().iter().collect::<Vec<_>>(), &objective, &space)
+}
+
+fn problem() -> (Objective, Space) {
+    let x = Parameter {
+        label: Label { name: "x".into(), unit: None },
+        domain: Domain::Range { min: 0.0, max: 9.0, step: 1.0, whole: true },
+    };
+    (
+        Objective {
+            measure: "yield".into(),
+            unit: None,
+            direction: Direction::Maximize,
+            target: None,
+            others: vec![],
+        },
+        Space { parameters: vec![x], constraints: vec![], rows: None },
+    )
+}
+
+#[test]
+fn a_single_reading_must_beat_a_replicated_one_by_more_than_luck() {
+    let (objective, space) = problem();
+    let winner = |single: f64, stored: bool| {
+        let values = [(1.0, 88.0), (1.0, 92.0), (1.0, 88.0), (1.0, 92.0), (2.0, single)];
+        let raw: Vec<_> = (1..)
+            .zip(values)
+            .map(|(id, (x, value))| Reading { stored: stored.then_some(id % 2), ..Reading::by_hand(ReadingId(id), RoundId(1), Purpose::Search, at(x), value) })
+            .collect();
+        let groups = statistics::groups(&statistics::corrected(&raw.iter().collect::<Vec<_>>(), &[]));
+        let noise = statistics::noise(&groups);
+        statistics::ranked(groups, noise, &objective, &space)[0].measured()
+    };
+    assert_eq!(winner(91.5, false).conditions, at(1.0));
+    assert_eq!(winner(92.5, false).conditions, at(2.0));
+    assert_eq!(winner(50.0, true).readings, [ReadingId(1), ReadingId(2)]);
 }
 
 #[test]
 fn a_sound_analysis_is_accepted() {
-    assert_eq!(verdict(|_| ()).unwrap(), "Recomputed the gains, means and ranking from 5 raw readings.");
+    assert_eq!(
+        verdict(|_| ()).unwrap(),
+        "Recomputed the gains, means, the interval and ranking from 7 raw readings."
+    );
 }
 
 #[test]
@@ -70,5 +122,8 @@ fn planted_faults_are_rejected() {
     rejects(|a| a.ranking.swap(0, 1), "that place belongs to 90.0");
     rejects(|a| drop(a.ranking.remove(0)), "that place belongs to 90.0");
     rejects(|a| a.ranking[0].conditions = at(7.0), "No reading has the conditions");
+    rejects(|a| a.confirmation = None, "leaves out the repeats");
+    rejects(|a| a.confirmation.as_mut().unwrap().interval = Some([87.0, 91.0]), "Its interval is not");
+    rejects(|a| a.confirmation.as_mut().unwrap().readings.insert(0, ReadingId(2)), "exactly the readings");
     rejects(|a| a.corrections.clear(), "a gain of 1.100");
 }

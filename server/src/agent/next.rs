@@ -62,6 +62,14 @@ impl Next {
         )
     }
 
+    pub(super) fn propose(most: u32) -> Self {
+        next(
+            "propose",
+            json!({}),
+            format!("Give up to {most} untried `experiments`, each with a value for every parameter."),
+        )
+    }
+
     pub(super) fn after_acting(inbox: &Inbox) -> Self {
         if inbox.notes.is_empty() {
             Self::for_needs(inbox)

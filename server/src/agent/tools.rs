@@ -1,6 +1,6 @@
 //! The verbs, each declared once. The CLI's commands and MCP's tools both come from here.
 
-use atelier_api::{Content, NoteId, Source, TaskId, VersionId, command::Verdict};
+use atelier_api::{Conditions, Content, NoteId, Source, TaskId, VersionId, command::Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -138,6 +138,17 @@ tools! {
         pub version: Option<VersionId>,
     }
 
+    /// In a campaign, gives the search space, the results so far, and how many experiments you owe.
+    results => Results {}
+
+    /// As the Planner, proposes the round's experiments. They are reviewed and rehearsed, and the policy applies.
+    propose("experiments") => Propose {
+        /// Each sets every parameter, by name.
+        pub experiments: Vec<Conditions>,
+        /// How they were chosen, in a sentence.
+        pub method: Option<String>,
+    }
+
     /// In a goal with a lab, requests one device action. It is rehearsed first, and the policy applies.
     operate("capability") => Operate
 
@@ -146,5 +157,13 @@ tools! {
         pub verb: String,
         #[serde(default)]
         pub body: serde_json::Map<String, Value>,
+    }
+}
+
+impl Propose {
+    pub fn plan(self) -> atelier_api::Plan {
+        let proposal = |conditions| atelier_api::Proposal { conditions, detector: None, predicted: None };
+        let method = self.method.unwrap_or("Its planner did not say how they were chosen.".into());
+        atelier_api::Plan { method, proposals: self.experiments.into_iter().map(proposal).collect() }
     }
 }

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use atelier_api::{
-    Brief, Command, Content, Document, Finding, Inbox, MemberId, NeedKind, Replica, RowKey, TaskId, TaskRow,
-    VersionId, command, wording,
+    Brief, Command, Content, Document, Finding, Inbox, MemberId, NeedKind, Replica, Results, RowKey, TaskId,
+    TaskRow, VersionId, command, wording,
 };
 use atelier_kernel::limits;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -305,6 +305,36 @@ impl Agent {
         };
         self.send(command::Adopt { version }).await?;
         self.reply(format!("Version {version} is adopted."), json!({"version": version})).await
+    }
+
+    pub(super) async fn results(&self, _: tools::Results) -> Done {
+        let results: Results = self.get("/results").await?;
+        let reply = self.reply(text::results(&results), json!(results)).await?;
+        Ok(Reply {
+            next: results.wanted.map_or(reply.next, |wanted| Next::propose(wanted.experiments)),
+            ..reply
+        })
+    }
+
+    pub(super) async fn propose(&self, proposed: tools::Propose) -> Done {
+        let rows: Replica = self.get("").await?;
+        let owed = rows.tasks.iter().find(|task| {
+            matches!(task.brief, Brief::Plan { .. })
+                && task.state.is_owed()
+                && task.assignee == Some(rows.viewer())
+        });
+        let none = || {
+            Refused::locally(
+                "You owe no plan.",
+                "Call `wait`. Only a member invited with `--role planner` is asked for one.",
+            )
+        };
+        let version = self.hand_in(owed.ok_or_else(none)?.id, Content::Plan(proposed.plan()), None).await?;
+        self.reply(
+            format!("The plan is version {version}. It runs once it is accepted and adopted."),
+            json!({"version": version}),
+        )
+        .await
     }
 
     pub(super) async fn operate(&self, request: tools::Operate) -> Done {

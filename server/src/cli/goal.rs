@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use atelier_api::{Created, Document, GoalList, Overview, Receipt, Replica, Roster};
+use anyhow::{Context, Result};
+use atelier_api::{Created, Document, Evidence, File, GoalList, Overview, Receipt, Replica, Roster};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::{Args, Subcommand};
 
 use super::{
-    Connection, print_either,
+    Connection, note, print_either,
     verbs::{Call, Commands, OnGoal},
+    write_line,
 };
 use crate::{client::goal_path, intake, text};
 
@@ -46,6 +48,24 @@ enum Command {
     },
     /// Shows one version: its facts, its content and what changed.
     Read { id: String, version: u32 },
+    /// Shows where a round's conclusion came from, and what is missing.
+    Evidence {
+        id: String,
+        /// The default is the one that the conclusion comes from.
+        #[arg(long)]
+        round: Option<u32>,
+    },
+    /// Prints every experiment or finding as CSV.
+    Export {
+        id: String,
+        /// Prints a self-contained HTML report instead.
+        #[arg(long)]
+        html: bool,
+    },
+    /// Prints the newest run sheet as CSV.
+    Sheet { id: String },
+    /// Enters the results from a run sheet that has been filled in.
+    Upload { id: String, file: PathBuf },
     /// Shows the members, their seats and their grants.
     Team { id: String },
     #[command(flatten)]
@@ -57,7 +77,7 @@ impl Goal {
         let Self { command, json, connection } = self;
         match command {
             Command::Create { file, seed } => {
-                let (file, _) = intake::read(&file, seed)?;
+                let (file, _) = super::read_goal(&file, seed)?;
                 let client = connection.open()?;
                 let created: Created = client.post("/api/goals", &file).await?;
                 print_either(json, &created, || {
@@ -97,6 +117,38 @@ impl Goal {
                     client.get(&format!("{}/versions/{version}", goal_path(&id))).await?;
                 let snapshot: Replica = client.get(&goal_path(&id)).await?;
                 print_either(json, &document, || text::version(&document, &snapshot))
+            }
+            Command::Evidence { id, round } => {
+                let query = round.map(|round| format!("?round={round}")).unwrap_or_default();
+                let evidence: Evidence =
+                    connection.open()?.get(&format!("{}/evidence{query}", goal_path(&id))).await?;
+                print_either(json, &evidence, || text::evidence(&evidence))
+            }
+            Command::Export { id, html } => {
+                let name = if html { "report.html" } else { "export.csv" };
+                write_line(connection.open()?.text(&format!("{}/{name}", goal_path(&id))).await?.trim_end())
+            }
+            Command::Sheet { id } => {
+                let client = connection.open()?;
+                let snapshot: Replica = client.get(&goal_path(&id)).await?;
+                let sheet = snapshot
+                    .sheets
+                    .last()
+                    .context("The goal has no run sheet. Only one with `bench = true` has.")?;
+                write_line(
+                    client.text(&format!("{}/sheets/{}/file", goal_path(&id), sheet.task)).await?.trim_end(),
+                )
+            }
+            Command::Upload { id, file } => {
+                let (text, sheet) = intake::read_table(&file)?;
+                sheet.iter().for_each(|sheet| note(sheet));
+                let file = File {
+                    name: file.with_extension("csv").display().to_string(),
+                    base64: BASE64_STANDARD.encode(text),
+                };
+                let receipt: Receipt =
+                    connection.open()?.post(&format!("{}/sheets", goal_path(&id)), &file).await?;
+                print_either(json, &receipt, || receipt.effects.join("\n"))
             }
             Command::Team { id } => {
                 let roster: Roster = connection.open()?.get(&format!("{}/team", goal_path(&id))).await?;

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod compare;
 mod connect;
 mod connection;
 mod goal;
@@ -13,15 +14,18 @@ mod verbs;
 mod verify;
 mod work;
 
-use std::{io::Write, process::ExitCode};
+use std::{io::Write, path::Path, process::ExitCode};
 
 use anyhow::Result;
-use atelier_api::{Invitation, wording};
+use atelier_api::{GoalFile, Invitation, wording};
 use clap::{Parser, Subcommand};
 use connection::Connection;
 use verbs::{AsOwner, Call, Inviting, Verbs};
 
-use crate::client::goal_path;
+use crate::{
+    client::goal_path,
+    intake::{self, Founding},
+};
 
 #[derive(Parser)]
 #[command(name = "atelier", version, about)]
@@ -36,6 +40,8 @@ enum Command {
     Serve(serve::Serve),
     /// Runs a whole campaign here, with no server and no pacing.
     Run(run::Run),
+    /// Runs planners over many seeds, and reports the experiments and lab hours that each needs for the target.
+    Compare(compare::Compare),
     /// Creates, reads and steers the goals of a running server.
     Goal(goal::Goal),
     #[command(flatten)]
@@ -82,6 +88,7 @@ impl Command {
         match self {
             Self::Serve(serve) => serve.run().await,
             Self::Run(run) => run.run().await,
+            Self::Compare(compare) => compare.run(),
             Self::Goal(goal) => goal.run().await,
             Self::Invite(Call { common: AsOwner { goal, json, connection }, body, .. }) => {
                 let invitation: Invitation =
@@ -104,6 +111,17 @@ impl Command {
             Self::Verb(call) => member::call(call).await,
         }
     }
+}
+
+/// Says on standard error whatever in the goal's files was not read just as it was written.
+fn read_goal(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding)> {
+    let (file, founding) = intake::read(path, seed)?;
+    founding.charter.campaign.iter().flat_map(|campaign| &campaign.notes).for_each(|text| note(text));
+    Ok((file, founding))
+}
+
+fn note(text: &str) {
+    eprintln!("note: {}", wording::inert(text));
 }
 
 /// For people. Text that others wrote cannot drive the terminal.

@@ -7,11 +7,10 @@ use atelier_api::Phase;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::print_either;
+use super::{print_either, read_goal};
 use crate::{
     data_folder::DataFolder,
     headless::Headless,
-    intake,
     store::{Append, Checkpoint, Store},
 };
 
@@ -35,7 +34,7 @@ pub struct Run {
 
 impl Run {
     pub async fn run(self) -> Result<()> {
-        let (_, founding) = intake::read(&self.file, self.seed)?;
+        let (_, founding) = read_goal(&self.file, self.seed)?;
         let budget = founding.charter.campaign.as_ref().map_or(0, |campaign| campaign.experiments);
         let folder = self.data.map(|path| DataFolder::open(Some(path))).transpose()?;
         let store = match &folder {

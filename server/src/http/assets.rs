@@ -22,6 +22,12 @@ pub fn routes() -> Router<Shared> {
     Router::new().route(&format!("{FOLDER}/{{name}}"), get(serve))
 }
 
+/// For pages that must stand alone.
+pub fn styles() -> &'static str {
+    let sheet = ASSETS.iter().find(|asset| asset.name == "style.css");
+    sheet.and_then(|sheet| str::from_utf8(sheet.plain).ok()).unwrap_or_default()
+}
+
 async fn serve(Path(name): Path<String>, request: HeaderMap) -> Result<Response, StatusCode> {
     let asset = ASSETS.iter().find(|asset| asset.name == name).ok_or(StatusCode::NOT_FOUND)?;
     let media_type = match name.rsplit('.').next() {

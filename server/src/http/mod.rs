@@ -3,6 +3,7 @@
 mod api;
 mod assets;
 mod caller;
+mod evidence_page;
 mod extract;
 mod guard;
 mod mcp;
@@ -19,6 +20,7 @@ use tower_http::{
     compression::{CompressionLayer, DefaultPredicate, Predicate},
 };
 
+pub use assets::styles;
 pub use guard::{Public, is_loopback};
 pub use pairing::Codes;
 
@@ -54,6 +56,7 @@ pub fn router(server: Server) -> Router {
     let routes = api
         .clone()
         .merge(pages::routes())
+        .merge(evidence_page::routes())
         .merge(pairing::routes())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(problem::wrong_method)

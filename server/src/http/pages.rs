@@ -29,6 +29,10 @@ pub fn routes() -> Router<Shared> {
         .route("/goals/new", get(new_goal))
         .route("/goals/{id}", get(async |server, id, request| goal(server, id, Tab::Studio, request).await))
         .route("/goals/{id}/lab", get(async |server, id, request| goal(server, id, Tab::Lab, request).await))
+        .route(
+            "/goals/{id}/bench",
+            get(async |server, id, request| goal(server, id, Tab::Bench, request).await),
+        )
         .route("/goals/{id}/tours/{run}/{key}", get(tour))
         .route("/goals/{id}/team", get(team))
         .route("/goals/{id}/join/{token}", get(invitation).post(join))
@@ -83,11 +87,15 @@ async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, re
             }
             None => None,
         };
-        if tab == Tab::Lab && snapshot.layout.is_none() {
+        if tab != Tab::Studio && Tab::of_lab(snapshot.goal.lab.as_ref().map(|lab| lab.bench)) != Some(tab) {
             return Err(Refused::new(
                 StatusCode::NOT_FOUND,
                 "no-such-page",
-                "This goal has no lab.",
+                if tab == Tab::Lab {
+                    "This goal has no lab that is simulated."
+                } else {
+                    "This goal is not worked at the bench."
+                },
                 "Open its studio.",
             ));
         }

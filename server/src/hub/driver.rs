@@ -74,11 +74,15 @@ impl LiveGoal {
         Ok(None)
     }
 
+    /// For synchronous work, on a thread that may wait.
+    pub fn shelf(self: &Arc<Self>) -> impl Shelf + use<> {
+        BlockingShelf { live: self.clone(), runtime: Handle::current() }
+    }
+
     /// `seq` is the state from which the step was worked out.
     async fn take(self: &Arc<Self>, step: Step, seq: u64) -> Result<(), Failure> {
         let step = Arc::new(step);
-        let (performer, shelf) =
-            (step.clone(), BlockingShelf { live: self.clone(), runtime: Handle::current() });
+        let (performer, shelf) = (step.clone(), self.shelf());
         let performed =
             match tokio::time::timeout(DEADLINE, spawn_blocking(move || performer.perform(&shelf))).await {
                 Ok(performed) => {
@@ -104,7 +108,6 @@ impl LiveGoal {
     }
 }
 
-/// Members are synchronous, and run on a thread that may wait.
 struct BlockingShelf {
     live: Arc<LiveGoal>,
     runtime: Handle,

@@ -9,7 +9,7 @@ use atelier_api::{
     Content, ContentKind, Film, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId, TaskId,
     VersionId, WallTime,
 };
-use atelier_kernel::{Changes, Door, Event, Goal, Refusal};
+use atelier_kernel::{Changes, Door, Event, Goal, OWNER, Refusal};
 use atelier_lab::Truth;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
 
@@ -103,8 +103,13 @@ impl LiveGoal {
 
     /// What it would take to run the goal again.
     pub async fn founding(&self) -> Result<Founding, Failure> {
+        let lab = self.read(|goal| goal.view(OWNER).goal_row().lab).await?;
+        let history = match lab.and_then(|lab| lab.history) {
+            Some(version) => self.content(version).await?.readings().cloned(),
+            None => None,
+        };
         let loaded = self.lock().await?;
-        Ok(Founding { charter: loaded.goal.charter().clone(), truth: loaded.truth.clone() })
+        Ok(Founding { charter: loaded.goal.charter().clone(), truth: loaded.truth.clone(), history })
     }
 
     /// The exact bytes that the version's digest names.

@@ -64,7 +64,7 @@ impl Hub {
 
     pub async fn create(&self, founding: Founding, keyed: Option<KeyedRequest>) -> Result<GoalId, Failure> {
         let id = system::goal_id(&keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone()));
-        let (mut goal, commit) = Goal::create(id.clone(), founding.charter, system::now());
+        let (mut goal, commit) = Goal::create(id.clone(), founding.charter, founding.history, system::now());
         let mut append = Append::to(&id);
         append.commit(commit, keyed.as_ref());
         append.truth(founding.truth.as_ref());

@@ -6,7 +6,7 @@ use atelier_api::GoalFile;
 use atelier_lab::table;
 use toml::de::DeTable;
 
-use super::{Founding, Mistake, Place, found, in_plain_words, remedy_for};
+use super::{Founding, Mistake, Place, found, in_file, in_plain_words, remedy_for};
 
 pub fn example() -> GoalFile {
     toml::from_str(include_str!("../../example.toml")).expect("the example is a valid goal file")
@@ -24,7 +24,9 @@ pub fn read(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding), Mist
             remedy: "Write a TOML file that names it under [lab], as the README shows.".into(),
         });
     }
-    let text = read_text(path)?;
+    let text = read_table(path)
+        .map_err(|unread| Mistake { remedy: "Check the path, and save it as UTF-8.".into(), ..unread })?
+        .0;
     let at = |offset: Option<usize>| Place::File {
         name: path.display().to_string(),
         line: offset.map(|offset| 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as u64),
@@ -37,51 +39,47 @@ pub fn read(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding), Mist
         ),
     })?;
     file.seed = seed.or(file.seed);
-    if let Some(lab) = file.lab.as_mut().filter(|lab| lab.table_text.is_none())
-        && let Some(name) = &mut lab.table
-    {
+    let mut notes = vec![];
+    let tables = file.lab.iter_mut().flat_map(|lab| {
+        [
+            ("lab.table", &mut lab.table, &mut lab.table_text),
+            ("lab.history", &mut lab.history, &mut lab.history_text),
+        ]
+    });
+    for (key, name, content) in tables {
+        let Some(name) = name.as_mut().filter(|_| content.is_none()) else { continue };
         let beside = path.with_file_name(&*name);
-        lab.table_text = Some(read_text(&beside).map_err(|unread| Mistake {
-            place: at(offset_of(&text, "lab.table")),
+        let (table, note) = read_table(&beside).map_err(|unread| Mistake {
+            place: at(offset_of(&text, key)),
             problem: format!("{}: {}", unread.place, unread.problem),
             remedy: if beside.exists() {
                 unread.remedy
             } else {
                 format!("{} It starts from the goal file's folder.", unread.remedy)
             },
-        })?);
-        *name = beside.display().to_string();
+        })?;
+        (*name, *content) = (beside.display().to_string(), Some(table));
+        notes.extend(note);
     }
-    let founding = found(&file).map_err(|mistake| match mistake.place {
+    let mut founding = found(&file).map_err(|mistake| match mistake.place {
         Place::Key(key) => Mistake { place: at(offset_of(&text, key)), ..mistake },
         Place::File { .. } => mistake,
     })?;
+    founding.charter.campaign.iter_mut().for_each(|campaign| campaign.notes.append(&mut notes));
     Ok((file, founding))
 }
 
-fn read_text(path: &Path) -> Result<String, Mistake> {
-    let mistake = |problem: String, remedy: &str| Mistake {
-        place: Place::File { name: path.display().to_string(), line: None },
-        problem,
-        remedy: remedy.into(),
-    };
-    let mut bytes = vec![];
-    File::open(path)
-        .and_then(|file| file.take(table::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| mistake(format!("It cannot be read: {error}."), "Check the path."))?;
-    if bytes.len() > table::MAX_BYTES {
-        return Err(mistake(
-            format!("It is larger than {} MB.", table::MAX_BYTES >> 20),
-            "Use a part of it.",
-        ));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(mistake(
-            "It is not UTF-8 text.".into(),
-            "Save it as UTF-8; in a spreadsheet, choose “CSV UTF-8”.",
-        )),
-    }
+/// Its text, and a note if that is only one of a workbook's sheets.
+pub fn read_table(path: &Path) -> Result<(String, Option<String>), Mistake> {
+    let (name, mut bytes) = (path.display().to_string(), vec![]);
+    let read =
+        File::open(path).and_then(|file| file.take(table::MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Mistake {
+        place: Place::File { name: name.clone(), line: None },
+        problem: format!("It cannot be read: {error}."),
+        remedy: "Check the path.".into(),
+    })?;
+    table::text_of(&name, &bytes).map_err(|error| in_file(&name, error))
 }
 
 /// Where a dotted key is written or, if it is not, its section.

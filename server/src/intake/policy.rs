@@ -1,10 +1,10 @@
 //! Checking a goal's policy, and keeping its search out of what the policy denies.
 
-use atelier_api::{Capability, Domain, Policy, ProcedureStep, Rule, Ruling, Space, Value, wording};
+use atelier_api::{Capability, Domain, Policy, ProcedureStep, Rule, Ruling, Space, wording};
 use atelier_kernel::limits;
 use atelier_lab::Chemistry;
 
-use super::{Mistake, mistake};
+use super::{Mistake, mistake, space::keep_rows};
 
 const KEY: &str = "policy.rules";
 const DEVICE_INPUTS: [&str; 3] = ["ml", "celsius", "minutes"];
@@ -86,11 +86,7 @@ fn futility(
 }
 
 fn unknown(name: &str, space: &Space) -> Option<(String, String)> {
-    let is_numeric = |domain: &Domain| match domain {
-        Domain::Range { .. } => true,
-        Domain::Levels(levels) => levels.iter().all(|level| matches!(level, Value::Number(_))),
-    };
-    let numeric = space.parameters.iter().filter(|parameter| is_numeric(&parameter.domain));
+    let numeric = space.parameters.iter().filter(|parameter| parameter.domain.is_numeric());
     let known: Vec<_> = numeric.map(|parameter| parameter.label.name.as_str()).chain(DEVICE_INPUTS).collect();
     let remedy = match wording::nearest(name, known.iter().copied()) {
         Some(near) => format!("Did you mean `{near}`?"),
@@ -106,20 +102,14 @@ pub(super) fn narrow(policy: &Policy, space: &mut Space, chemistry: &mut Chemist
         let Some(index) = space.parameters.iter().position(|parameter| rule.limits(parameter)) else {
             continue;
         };
-        let anything_left = match (&mut space.parameters[index].domain, &mut space.rows, &mut *chemistry) {
-            (Domain::Range { min, max, decimals }, ..) => {
-                let scale = 10f64.powi((*decimals).into());
-                *min = rule.below.map_or(*min, |below| min.max((below * scale).ceil() / scale));
-                *max = rule.above.map_or(*max, |above| max.min((above * scale).floor() / scale));
-                min < max
-            }
-            (Domain::Levels(levels), Some(rows), Chemistry::Table { results, .. }) => {
-                let allowed = |row: &Vec<u32>| !matches!(levels[row[index] as usize], Value::Number(value) if rule.is_passed_by(value));
-                (*rows, *results) =
-                    rows.drain(..).zip(results.drain(..)).filter(|(row, _)| allowed(row)).unzip();
-                !rows.is_empty()
-            }
-            _ => true,
+        let domain = space.parameters[index].domain.clone();
+        let allowed = |level: u32| domain.at(level).number().is_none_or(|value| !rule.is_passed_by(value));
+        keep_rows(space, chemistry, |row| allowed(row[index]));
+        let mut left =
+            (0..domain.size()).filter(|&level| allowed(level)).filter_map(|level| domain.at(level).number());
+        let anything_left = match (&mut space.parameters[index].domain, left.next().zip(left.next_back())) {
+            (Domain::Range { min, max, .. }, ends) => ends.map(|ends| (*min, *max) = ends).is_some(),
+            _ => space.rows.as_ref().is_none_or(|rows| !rows.is_empty()),
         };
         if !anything_left {
             let name = &space.parameters[index].label.name;

@@ -1,8 +1,8 @@
 //! Rows about the goal as a whole.
 
 use crate::{
-    Action, Authority, Conditions, Detector, GoalId, Label, MemberId, Moment, Objective, RoundId, RowKey,
-    Validity, VersionId, WallTime, wire::*,
+    Action, Authority, Conditions, Detector, GoalId, Label, MemberId, Moment, Objective, Others, Repeats,
+    RoundId, RowKey, Validity, VersionId, WallTime, wire::*, wording,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,11 +84,18 @@ impl Outcome {
     }
 }
 
-/// The campaign and the simulated lab that it runs in.
+/// The campaign, and the bench or simulated lab that it runs in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LabRow {
     /// Where results come from, and what is assumed.
     pub source: String,
+    /// Whatever in its files was not read just as it was written.
+    pub notes: Vec<String>,
+    /// Whether people do the experiments.
+    pub bench: bool,
+    pub repeats: Repeats,
+    /// The past results that it started from.
+    pub history: Option<VersionId>,
     /// The seed and the injected faults. Only the owner sees it.
     pub disclosure: Option<String>,
     pub objective: Objective,
@@ -101,6 +108,8 @@ pub struct LabRow {
     pub budget: BudgetRow,
     /// Whether the lead must ask for the closing analysis before completing the goal.
     pub closing_owed: bool,
+    /// The winner whose confirming repeats have been ordered since the last search.
+    pub confirming: Option<Conditions>,
     pub speed: f64,
     /// Conditions that the owner has declined, which a plan should avoid.
     pub declined: Vec<Conditions>,
@@ -181,9 +190,34 @@ pub struct ConclusionRow {
 pub struct Best {
     pub conditions: Conditions,
     pub value: f64,
+    #[serde(default, skip_serializing_if = "Others::is_empty")]
+    pub others: Others,
     /// How many readings the value is the mean of.
     pub readings: u32,
+    /// How many were taken after these conditions were chosen. With any, the value rests on those alone.
+    pub repeats: u32,
+    /// At 95 %. Null where the uncertainty is unknown.
+    pub interval: Option<[f64; 2]>,
+    /// Whether it keeps to the search space and to the limits on other measures.
+    pub within_limits: bool,
     pub authority: Authority,
+}
+
+impl Best {
+    /// What the value rests on, as in "89.1 to 92.3 at 95 %, from 3 repeats".
+    pub fn basis(&self, repeats: Repeats) -> String {
+        let (readings, taken) =
+            (wording::count(self.readings, "reading"), wording::count(self.repeats, "repeat"));
+        let basis = match (self.interval.map(|ends| ends.map(wording::number)), repeats) {
+            (Some([low, high]), _) => format!("95 % interval {low} to {high}, from {taken}"),
+            _ if self.repeats > 0 => format!("from {taken}, uncertainty unknown"),
+            (_, Repeats::Identical) if self.authority == Authority::Simulated => {
+                "one stored value, uncertainty unknown".into()
+            }
+            _ => format!("from {readings}, unconfirmed"),
+        };
+        if self.within_limits { basis } else { format!("{basis}; outside the limits") }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! The projection: what one member may see of a goal, as rows.
 
+mod bench;
 mod goal;
 mod lab;
 mod team;
@@ -7,6 +8,7 @@ mod timeline;
 
 use std::sync::Arc;
 
+pub use bench::*;
 pub use goal::*;
 pub use lab::*;
 pub use team::*;
@@ -32,6 +34,7 @@ pub enum Row {
     Workcell(Box<WorkcellRow>),
     Rehearsals(Rehearsals),
     Operation(OperationRow),
+    Sheet(SheetRow),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -49,6 +52,7 @@ pub enum RowKey {
     Workcell,
     Rehearsals,
     Operation(OperationId),
+    Sheet(TaskId),
     /// This and the next two are parts of the workcell's row.
     Device(DeviceId),
     Rack(RackId),
@@ -69,6 +73,7 @@ impl Row {
             Self::Layout(_) => RowKey::Layout,
             Self::Workcell(_) => RowKey::Workcell,
             Self::Rehearsals(_) => RowKey::Rehearsals,
+            Self::Sheet(row) => RowKey::Sheet(row.task),
             Self::Operation(row) => RowKey::Operation(row.id),
         }
     }

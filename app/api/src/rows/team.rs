@@ -69,8 +69,10 @@ impl Role {
             Self::Scientist => "Adopts accepted work, then opens the next round or completes the goal.",
             Self::Planner => "Chooses experiments by expected improvement under a Gaussian process.",
             Self::Lab => "Rehearses each run, then dispenses, reacts and measures.",
-            Self::Analyst => "Corrects the readings for detector gain, and ranks conditions by their means.",
-            Self::Critic => "Orders repeats and reference standards, and objects when a detector misreads.",
+            Self::Analyst => {
+                "Corrects for detector gain, ranks the conditions, and gives the winner an interval."
+            }
+            Self::Critic => "Orders repeats and standards, and objects when a detector misreads.",
             Self::Verifier => "Recomputes each version from the raw readings, with code of its own.",
         }
     }

@@ -20,9 +20,13 @@ pub fn changes(lines: Vec<ChangedLine>) -> Option<impl IntoView> {
 pub fn blocks(blocks: Vec<Block>) -> AnyView {
     view! {
         <h3 class="eyebrow">"Content"</h3>
-        <div class="document">{blocks.into_iter().map(block).collect_view()}</div>
+        {laid_out(blocks)}
     }
     .into_any()
+}
+
+pub fn laid_out(blocks: Vec<Block>) -> AnyView {
+    view! { <div class="document">{blocks.into_iter().map(block).collect_view()}</div> }.into_any()
 }
 
 fn block(block: Block) -> AnyView {

@@ -1,6 +1,6 @@
 //! The panel for the selection. With none, it says what changed the conclusion.
 
-mod document;
+pub mod document;
 mod overview;
 mod people;
 mod version;

@@ -48,20 +48,27 @@ pub fn about(room: Room) -> AnyView {
     });
     let lab = move || {
         room.goal(|goal| {
-            goal.lab
-                .as_ref()
-                .map(|l| (l.objective.clone(), l.budget, l.speed, l.source.clone(), l.disclosure.clone()))
+            goal.lab.as_ref().map(|l| {
+                (
+                    l.objective.clone(),
+                    l.budget,
+                    (!l.bench).then_some(l.speed),
+                    (l.source.clone(), l.notes.clone()),
+                    l.disclosure.clone(),
+                )
+            })
         })
     };
     let lab = when_changed(lab, |lab| {
-        lab.map(|(objective, budget, speed, source, disclosure)| view! {
+        lab.map(|(objective, budget, speed, (source, notes), disclosure)| view! {
             <dl class="facts">
                 {fact("Experiments", "", format!("{} of {}", budget.measured, budget.experiments).into_any())}
                 {fact("Target", "", objective.target.map_or("None".into(), |target| objective.amount(target)).into_any())}
-                {fact("Lab clock", "", wording::speed(speed).into_any())}
+                {speed.map(|speed| fact("Lab clock", "", wording::speed(speed).into_any()))}
             </dl>
             {paragraph("muted", disclosure.unwrap_or_default())}
-            <p class="muted">{source} " The members are algorithms, slowed to the lab's pace so that you can follow them."</p>
+            {paragraph("muted", source + if speed.is_some() { " The members are algorithms, slowed to the lab's pace so that you can follow them." } else { "" })}
+            {paragraph("muted", notes.join(" "))}
         })
     });
     let owner = when_changed(

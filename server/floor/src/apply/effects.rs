@@ -46,7 +46,7 @@ impl Edit<'_> {
         }
 
         let (mut readings, mut weighed) = (vec![], vec![]);
-        let values: BTreeMap<_, _> = seen().map(|(vial, seen)| (vial, seen.value)).collect();
+        let values: BTreeMap<_, _> = seen().map(|(vial, seen)| (vial, seen)).collect();
         operation.row = row;
         let step = operation.step;
         self.change_rack(id, |rack| {
@@ -64,10 +64,10 @@ impl Edit<'_> {
                             vial.contents = if is_standard { Contents::Standard } else { Contents::Mixture };
                         }
                     }
-                    Call::Weigh => vial.grams = value,
+                    Call::Weigh => vial.grams = value.values.first().copied(),
                     Call::React(_) if !is_standard => vial.contents = Contents::Product,
                     Call::Measure if !doubted.contains(&vial.id) => {
-                        readings.extend(value.map(|value| (vial.sample, (rack.detector, value))));
+                        readings.push((vial.sample, (rack.detector, value.clone())));
                     }
                     _ => {}
                 }
@@ -81,7 +81,7 @@ impl Edit<'_> {
             }
             (rack.step, rack.attempt, rack.hangs) = (rack.step.max(step + 1), 0, 0);
         });
-        self.floor.job.iter_mut().for_each(|job| job.readings.extend(readings.iter().copied()));
+        self.floor.job.iter_mut().for_each(|job| job.readings.extend(readings.drain(..)));
         let dispenser = weighed.last().and_then(|dispense| dispense.row.device);
         weighed
             .into_iter()

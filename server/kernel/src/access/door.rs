@@ -117,15 +117,15 @@ fn permission_for(command: &Command) -> Option<Permission> {
     use Command::*;
     Some(match command {
         MarkRead(_) | Agree(_) | Leave(_) => return None,
-        Note(_) => Permission::Note,
+        Note(_) | Annotate(_) => Permission::Note,
         Ask(_) | Cancel(_) | Recover(_) | Adopt(_) => Permission::Ask,
         Take(_) | Done(_) | Fail(_) | Attach(_) => Permission::Work,
-        OrderChecks(_) | Pass(_) | Object(_) | Withdraw(_) | Review(_) => Permission::Judge,
+        OrderChecks(_) | Pass(_) | Object(_) | Withdraw(_) | Review(_) | MarkReviewed(_) => Permission::Judge,
         OpenRound(_) | Reanalyse(_) | Complete(_) => Permission::Lead,
         Operate(_) | Rehearse(_) => Permission::Lab,
         // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
         | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_) | ClaimTask(_)
-        | SubmitTask(_) | RejectTask(_) => Permission::Lead,
+        | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) => Permission::Lead,
     })
 }

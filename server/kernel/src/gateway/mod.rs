@@ -104,7 +104,7 @@ impl Goal {
     }
 
     pub(crate) fn needs_floor(&self) -> Result<&Floor, Refusal> {
-        self.floor().ok_or(Refusal::NotNow("This goal has no lab."))
+        self.floor().ok_or(Refusal::NotNow("This goal has no simulated lab."))
     }
 
     /// Where a paced lab has got to between two of its steps.
@@ -130,7 +130,7 @@ impl Gateway {
         match event {
             crate::Event::Goal(goal::Event::Created { charter }) => {
                 self.observed = at;
-                self.floor = charter.campaign.as_ref().map(|campaign| {
+                self.floor = charter.campaign.as_ref().filter(|campaign| !campaign.bench).map(|campaign| {
                     let layout = campaign.lab.layout.clone();
                     Floor::new(layout.clone(), digest(&canonical(&layout)), campaign.lab.stock)
                 });

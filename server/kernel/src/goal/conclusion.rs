@@ -90,14 +90,22 @@ impl Course {
         let before = &team[conclusion.changed_by].record;
         let compared = claim.zip(conclusion.claim.as_ref()).map(|(new, old)| (&new.best, &old.best));
         // A change too small to show in the rounded claim is not a new conclusion.
-        let same = compared.is_some_and(|(new, old)| new.conditions == old.conditions)
+        let same = compared
+            .is_some_and(|(new, old)| new.conditions == old.conditions && new.repeats == old.repeats)
             && before.headline == team[version].record.headline;
         if conclusion.changed_by != version && !same {
             let objective = self.charter.campaign.as_ref().map(|campaign| &campaign.objective);
             let worse = compared.zip(objective).is_some_and(|((new, old), objective)| {
                 objective.merit(new.value) < objective.merit(old.value)
             });
-            let why = if worse && before.headline != team[version].record.headline {
+            let corrected = conclusion.findings.first().is_some_and(|&last| team[last].stale);
+            let why = if corrected && claim.is_some() {
+                ", from before the entries changed"
+            } else if compared
+                .is_some_and(|(new, old)| new.conditions == old.conditions && new.repeats > old.repeats)
+            {
+                ", from before the repeats"
+            } else if worse && before.headline != team[version].record.headline {
                 ", which further readings did not bear out"
             } else if before.headline == team[version].record.headline && claim.is_some() {
                 " at other conditions"

@@ -52,7 +52,7 @@ pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
 
 pub(crate) fn set_speed(goal: &Goal, by: MemberId, SetSpeed { speed }: SetSpeed) -> Decided {
     owner_only(by)?;
-    goal.course.needs_campaign()?;
+    goal.needs_floor()?;
     Ok(Decision::of(Event::SpeedSet { speed: limits::speed(speed)? }))
 }
 

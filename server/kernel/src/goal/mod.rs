@@ -6,8 +6,8 @@ mod policy;
 mod rounds;
 
 use atelier_api::{
-    Authority, Brief, Content, ContentKind, Nature, Outcome, Purpose, Role, RoundId, RowKey, TaskId,
-    VersionId, WallTime, wording,
+    Authority, Brief, Content, ContentKind, Nature, Outcome, Purpose, Readings, Role, RoundId, RowKey,
+    TaskId, VersionId, WallTime, wording,
 };
 pub(crate) use conclusion::Conclusion;
 pub(crate) use controls::{change_lead, pause, resume, revise, set_speed, stop};
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Body, Campaign, Changes, Charter, OWNER, Refusal,
     analysis::{Analyses, Claim},
+    bench,
     decision::Decision,
     run,
     team::{self, Party, Request, Team, VersionRecord},
@@ -46,6 +47,8 @@ pub struct Ending {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Round {
+    /// The first of its tasks.
+    pub plan: TaskId,
     pub analysis: TaskId,
     pub values: Vec<f64>,
     pub adopted: Option<f64>,
@@ -56,7 +59,7 @@ pub(crate) struct Round {
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
     Created {
-        charter: Charter,
+        charter: Box<Charter>,
     },
     Revised {
         title: String,
@@ -86,11 +89,11 @@ pub enum Event {
 }
 
 /// The first events of a goal.
-pub(crate) fn found(charter: Charter) -> Decision {
+pub(crate) fn found(charter: Charter, history: Option<Readings>) -> Decision {
     let joined =
         |name: &str, nature, role| team::Event::Joined { name: name.into(), nature, role, judges: true };
     let founded = Decision::of(joined("Owner", Nature::Person, Role::Contributor))
-        .then(Event::Created { charter: charter.clone() });
+        .then(Event::Created { charter: charter.clone().into() });
     let Some(campaign) = charter.campaign else {
         return founded.then(team::Event::Asked(Request {
             title: "The goal's question".into(),
@@ -102,6 +105,7 @@ pub(crate) fn found(charter: Charter) -> Decision {
         }));
     };
     let roles = [Role::Scientist, Role::Planner, Role::Lab, Role::Analyst, Role::Critic, Role::Verifier];
+    let roles = roles.into_iter().filter(|role| *role != Role::Lab || !campaign.bench);
     let body = Body::new(Content::Space((*campaign.space).clone()));
     let parameters = wording::count(campaign.space.parameters.len(), "parameter");
     let space = VersionRecord {
@@ -124,11 +128,29 @@ pub(crate) fn found(charter: Charter) -> Decision {
         sources: vec![],
         caveat: None,
     };
+    let past = history.map(|history| inherit(history, &campaign, &space)).unwrap_or_default();
     founded
         .then_all(roles.map(|role| joined(&format!("{role:?}"), Nature::BuiltIn, role)))
         .then(team::Event::LeadChanged { to: atelier_api::MemberId(OWNER.0 + 1) })
         .then(team::Event::Returned(space))
         .storing(body)
+        .and(past)
+}
+
+/// Past results are the owner's word, and the goal's second version.
+fn inherit(history: Readings, campaign: &Campaign, space: &VersionRecord) -> Decision {
+    let team::Gist { headline, summary, authority, .. } = bench::gist(&history.readings, &history.unmeasured);
+    let measured = history.readings.iter().filter_map(|reading| reading.conditions.as_ref());
+    let conditions = measured.chain(history.unmeasured.iter().map(|run| &run.conditions));
+    let inherited = run::Event::Inherited {
+        version: VersionId(team::SPACE.0 + 1),
+        count: (history.readings.len() + history.unmeasured.len()) as u32,
+        rows: conditions.filter_map(|conditions| campaign.space.row_of(conditions)).collect(),
+    };
+    let body = Body::new(Content::Readings(history));
+    let (name, kind, digest) = ("Past results".into(), ContentKind::Readings, body.digest.clone());
+    let record = VersionRecord { name, kind, digest, authority, headline, summary, ..space.clone() };
+    Decision::of(inherited).then(team::Event::Returned(record)).storing(body)
 }
 
 impl Course {
@@ -172,6 +194,13 @@ impl Course {
                 self.rounds[round.index()].values.extend(values);
                 changes.touch(RowKey::Round(*round));
             }
+            crate::Event::Bench(bench::Event::Issued { runs, .. }) if runs[0].purpose == Purpose::Search => {
+                self.pledged = 0;
+            }
+            crate::Event::Bench(bench::Event::Filed { round, values: Some(values), .. }) => {
+                self.rounds[round.index()].values.clone_from(values);
+                changes.touch(RowKey::Round(*round));
+            }
             crate::Event::Team(team::Event::Adopted { version, .. }) => {
                 self.conclude(*version, others, changes)
             }
@@ -181,7 +210,7 @@ impl Course {
 
     fn apply_own(&mut self, event: Event, at: WallTime, team: &Team, changes: &mut Changes) {
         match event {
-            Event::Created { charter } => (self.charter, self.created) = (charter, at),
+            Event::Created { charter } => (self.charter, self.created) = (*charter, at),
             Event::Revised { title, purpose, success, experiments, target } => {
                 (self.charter.title, self.charter.purpose, self.charter.success) = (title, purpose, success);
                 if let Some(campaign) = &mut self.charter.campaign {
@@ -193,7 +222,12 @@ impl Course {
                 changes.touch(RowKey::Round(RoundId::after(self.rounds.len())));
                 let dropped = self.rounds.len().checked_sub(ROUND_WINDOW);
                 changes.rows.extend(dropped.map(|index| RowKey::Round(RoundId::after(index))));
-                self.rounds.push(Round { analysis, values: vec![], adopted: None });
+                self.rounds.push(Round {
+                    plan: TaskId::after(team.tasks.len()),
+                    analysis,
+                    values: vec![],
+                    adopted: None,
+                });
                 self.pledged = experiments;
             }
             Event::Reanalysed { analysis } => {

@@ -1,13 +1,13 @@
 //! The lead's decision after each round: another one, or the end.
 
 use atelier_api::{
-    Brief, BudgetRow, MemberId, Outcome, Role, RoundId, TaskId, TaskState, Validity,
+    Brief, BudgetRow, MemberId, Nature, Outcome, Repeats, Role, RoundId, TaskId, TaskState, Validity,
     command::{Complete, OpenRound},
 };
 
 use super::{Ending, Event};
 use crate::{
-    Campaign, Goal, Refusal,
+    Campaign, Goal, OWNER, Refusal,
     decision::{Decided, Decision},
     limits,
     run::Leave,
@@ -25,31 +25,24 @@ pub(crate) fn open_round(goal: &Goal, by: MemberId, OpenRound { experiments }: O
     }
     let round = RoundId::after(goal.course.rounds.len());
     let [plan, run, analysis] = [0, 1, 2].map(|offset| TaskId::after(goal.team.tasks.len() + offset));
-    let ask = |what, brief, role, after| ask(round, what, brief, role, after);
+    let ask = |what, brief, assignee, after| ask(round, what, brief, assignee, after);
     // Each analysis rests on the one before, so that an objection to that holds this one up.
     let last_analysis: Vec<_> = goal.last_analysis().into_iter().collect();
     Ok(Decision::of(Event::RoundOpened { experiments, analysis })
-        .then(ask("plan", Brief::Plan { experiments }, Role::Planner, last_analysis.clone()))
-        .then(ask("readings", Brief::Run, Role::Lab, vec![plan]))
+        .then(ask("plan", Brief::Plan { experiments }, Party::Role(Role::Planner), last_analysis.clone()))
+        .then(ask("readings", Brief::Run, campaign.experimenter(), vec![plan]))
         .then(ask(
             "analysis",
             Brief::Analyse { closing: false },
-            Role::Analyst,
+            Party::Role(Role::Analyst),
             [vec![run], last_analysis].concat(),
         ))
         .creating(round.0))
 }
 
-fn ask(round: RoundId, what: &str, brief: Brief, role: Role, after: Vec<TaskId>) -> team::Event {
+fn ask(round: RoundId, what: &str, brief: Brief, assignee: Party, after: Vec<TaskId>) -> team::Event {
     let title = format!("Round {round} {what}");
-    team::Event::Asked(Request {
-        title,
-        brief,
-        requester: Party::Lead,
-        assignee: Party::Role(role),
-        round: Some(round),
-        after,
-    })
+    team::Event::Asked(Request { title, brief, requester: Party::Lead, assignee, round: Some(round), after })
 }
 
 pub(crate) fn reanalyse(goal: &Goal, by: MemberId) -> Decided {
@@ -61,22 +54,24 @@ pub(crate) fn reanalyse(goal: &Goal, by: MemberId) -> Decided {
     let after = goal.last_analysis().into_iter().collect();
     Ok(Decision::of(Event::Reanalysed { analysis: TaskId::after(goal.team.tasks.len()) }).then(ask(
         round,
-        "closing analysis",
+        if goal.runs.confirming.is_some() { "final analysis" } else { "closing analysis" },
         Brief::Analyse { closing: true },
-        Role::Analyst,
+        Party::Role(Role::Analyst),
         after,
     )))
 }
 
 pub(crate) fn complete(goal: &Goal, by: MemberId, Complete { summary }: Complete) -> Decided {
-    lead_only(goal, by)?;
+    if by != OWNER || !goal.awaits_a_last_look() {
+        lead_only(goal, by)?;
+    }
     round_is_over(goal)?;
     let Some(conclusion) = &goal.course.conclusion else {
         return Err(Refusal::NotNow("Nothing has been adopted yet. The owner can stop the goal instead."));
     };
     if goal.closing_is_owed() {
         return Err(Refusal::NotNow(
-            "The conclusion lacks some readings, or the closing standards. Ask for the closing analysis.",
+            "The conclusion lacks some readings, or the closing checks. Ask for the closing analysis.",
         ));
     }
     for &finding in &conclusion.findings {
@@ -113,13 +108,28 @@ fn round_is_over(goal: &Goal) -> Result<(), Refusal> {
     Ok(())
 }
 
+impl Campaign {
+    pub(crate) fn experimenter(&self) -> Party {
+        if self.bench { Party::Member(OWNER) } else { Party::Role(Role::Lab) }
+    }
+}
+
 impl Goal {
     /// Whether a campaign waits for its lead to open a round or complete the goal.
     pub(crate) fn awaits_decision(&self) -> bool {
         self.course.campaign().is_some() && round_is_over(self).is_ok()
     }
 
-    /// Whether the conclusion leaves out readings, or the Critic has yet to run the closing standards.
+    /// An algorithm does not end a bench campaign, since that would make a slip in the last entry final.
+    pub(crate) fn awaits_a_last_look(&self) -> bool {
+        self.course.campaign().is_some_and(|campaign| campaign.bench)
+            && self.team[self.team.lead()].nature == Nature::BuiltIn
+            && self.awaits_decision()
+            && self.natural_end().is_some()
+            && !self.closing_is_owed()
+    }
+
+    /// Whether the conclusion leaves out readings, or the Critic has yet to order the closing checks.
     pub(crate) fn closing_is_owed(&self) -> bool {
         let (Some(campaign), Some(claim), Some(round)) =
             (self.course.campaign(), self.course.claim(), self.course.rounds.last())
@@ -127,12 +137,17 @@ impl Goal {
             return false;
         };
         let had_its_chance = self.team[round.analysis].request.brief == Brief::Analyse { closing: true };
-        let unchecked = self.runs.standards.len() < 2 && self.budget(campaign).left > 0 && !had_its_chance;
+        let uncalibrated = !campaign.bench && self.runs.standards.len() < 2;
+        let unconfirmed = campaign.repeats != Repeats::Identical
+            && self.runs.confirming.as_ref() != Some(&claim.best.conditions);
+        let unchecked = (uncalibrated || unconfirmed) && self.budget(campaign).left > 0 && !had_its_chance;
         Some(claim.through) != self.runs.newest_readings || unchecked
     }
 
     pub(crate) fn budget(&self, campaign: &Campaign) -> BudgetRow {
-        let left = campaign.experiments.saturating_sub(self.runs.committed() + self.course.pledged);
+        let left = campaign
+            .experiments
+            .saturating_sub(self.runs.committed() + self.bench.committed + self.course.pledged);
         let left = if self.runs.spending_ended { 0 } else { left };
         let reserved = campaign.reserve().min(left);
         BudgetRow {
@@ -170,7 +185,11 @@ impl Goal {
     /// The reason, if there is one, why a campaign has no more searching to do.
     pub(crate) fn natural_end(&self) -> Option<Outcome> {
         let campaign = self.course.campaign()?;
-        if self.course.claim().is_some_and(|claim| campaign.objective.is_met_by(claim.best.value)) {
+        if self
+            .course
+            .claim()
+            .is_some_and(|claim| claim.best.within_limits && campaign.objective.is_met_by(claim.best.value))
+        {
             Some(Outcome::TargetReached)
         } else if self.untried_rows(campaign) == Some(0) {
             Some(Outcome::TableExhausted)

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use atelier_api::{
-    Brief, Capability, Conditions, Content, Detector, DeviceId, Domain, Fault, MemberId, ProcedureStep,
-    Purpose, Role, Ruling, Sample, Space, TaskId, Value,
+    Brief, Capability, Conditions, Content, Detector, DeviceId, Fault, MemberId, ProcedureStep, Purpose,
+    Role, Ruling, Sample, Space, TaskId,
     command::{Operate, Rehearse},
     wording,
 };
@@ -121,10 +121,9 @@ pub(crate) fn rehearse(goal: &Goal, by: MemberId, request: Rehearse, quoted: &Qu
                     Detector::BOTH.iter().cycle().take(count).map(sample).collect(),
                 )
             }
-            (Some(version), Some(Content::Plan(plan)), None) => (
-                goal.team[version].title(),
-                plan.proposals.iter().map(|proposal| proposal.sample()).collect::<Vec<_>>(),
-            ),
+            (Some(version), Some(Content::Plan(plan)), None) => {
+                (goal.team[version].title(), super::samples_of(goal, plan))
+            }
             (_, _, None) => {
                 return Err(Refusal::invalid(
                     "That version is not a plan.",
@@ -138,7 +137,10 @@ pub(crate) fn rehearse(goal: &Goal, by: MemberId, request: Rehearse, quoted: &Qu
                 ));
             }
         };
-    check_samples(campaign, &samples, limits::BATCH)?;
+    // Typical conditions only set the pace, and need not meet the constraints.
+    if plan.is_some() || samples.is_empty() {
+        check_samples(campaign, &samples, limits::BATCH)?;
+    }
     if faults.iter().any(|fault| !Fault::ON_THE_FLOOR.contains(fault)) {
         return Err(Refusal::invalid(
             "A rehearsal takes no readings and asks nobody.",
@@ -170,14 +172,6 @@ fn trial(
 
 /// The middle of each range, or a table's first row.
 fn typical(space: &Space) -> Conditions {
-    let settings = space.parameters.iter().enumerate().map(|(index, parameter)| {
-        let value = match &parameter.domain {
-            Domain::Range { min, max, .. } => Value::Number(min.midpoint(*max)),
-            Domain::Levels(levels) => {
-                levels[space.rows.as_ref().map_or(0, |rows| rows[0][index] as usize)].clone()
-            }
-        };
-        (parameter.label.name.clone(), value)
-    });
-    settings.collect()
+    let middle = || space.parameters.iter().map(|parameter| parameter.domain.size() / 2).collect();
+    space.conditions_at(&space.rows.as_ref().map_or_else(middle, |rows| rows[0].clone()))
 }

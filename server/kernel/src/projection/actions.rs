@@ -58,7 +58,7 @@ impl View<'_> {
     }
 
     pub(super) fn closing(&self) -> Option<Action> {
-        let effect = "The Critic runs standards on both detectors, and every reading is analysed. Then you can complete the goal.";
+        let effect = "The Critic orders the last checks and repeats of the winner, and every reading is analysed. Then you can complete the goal.";
         self.offer("Run the closing checks", effect, None, Reanalyse {})
     }
 
@@ -97,6 +97,7 @@ impl View<'_> {
         let review = |verdict| Review { version, verdict, check: String::new() };
         let object = Object { version, reason: String::new(), evidence: vec![], applies: None };
         let adoption = match task.request.brief {
+            Brief::Plan { .. } if self.goal.floor().is_none() => "It becomes the next run sheet.",
             Brief::Plan { .. } => "The lab rehearses this plan, then runs it.",
             _ if task.request.requester == Party::Lead => "This exact version enters the conclusion.",
             _ => "It is recorded that you used this exact version.",

@@ -114,10 +114,10 @@ impl Filming {
             stops.extend(told.map(|row| stop(floor, row, vial.id.0)));
         }
         let evidence = match (job.readings.get(&0), &self.evidence) {
-            (Some((detector, value)), Some(title)) => {
+            (Some((detector, read)), Some(title)) => {
                 format!(
                     "It read {} on {detector}. That is recorded in “{title}” as simulated.",
-                    campaign.objective.amount(*value)
+                    campaign.objective.amount(read.values[0])
                 )
             }
             (None, Some(title)) => {

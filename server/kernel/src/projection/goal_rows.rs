@@ -82,7 +82,12 @@ impl View<'_> {
         let corrections = goal.course.claim().into_iter().flat_map(|claim| &claim.corrections);
         LabRow {
             source: campaign.source.clone(),
-            disclosure: (self.audience == OWNER).then(|| campaign.disclosure.clone()),
+            notes: campaign.notes.clone(),
+            bench: campaign.bench,
+            repeats: campaign.repeats,
+            history: goal.runs.history,
+            confirming: goal.runs.confirming.clone(),
+            disclosure: (self.audience == OWNER && !campaign.bench).then(|| campaign.disclosure.clone()),
             objective: campaign.objective.clone(),
             parameters: campaign.labels(),
             space: SPACE,

@@ -16,7 +16,7 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
     let title = |task: TaskId| &team[task].request.title;
     let step = |by, deed: String, subject| Draft::new(team, Mark::Step, by, deed, subject);
     Some(match event {
-        Event::Run(run::Event::Compiled { task, spec, .. }) if spec.purpose == Purpose::Check => {
+        Event::Run(run::Event::Compiled { task, spec, .. }) if spec.purpose != Purpose::Search => {
             let samples =
                 spec.samples.iter().filter(|_| spec.direct.is_none()).map(|sample| match sample.conditions {
                     Some(_) => format!("A repeat on {}.", sample.detector),

@@ -1,6 +1,7 @@
 //! State as rows, for one audience. One function projects each row, for snapshots and frames alike.
 
 mod actions;
+mod bench_rows;
 mod chronicle;
 mod film;
 mod goal_rows;
@@ -9,6 +10,7 @@ mod lab_rows;
 mod moments;
 mod needs;
 mod roster;
+mod round_records;
 mod team_rows;
 
 use atelier_api::{
@@ -18,6 +20,7 @@ use atelier_api::{
 pub(crate) use chronicle::Chronicle;
 pub use film::Filming;
 pub use roster::Consumed;
+pub use round_records::RoundRecords;
 
 use crate::{
     Changes, Event, Goal, Refusal,
@@ -113,7 +116,10 @@ impl View<'_> {
     pub fn snapshot(&self) -> Replica {
         let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
         let moments = self.goal.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
-        let lab = [RowKey::Layout, RowKey::Rehearsals].into_iter().chain(self.operation_keys());
+        let lab = [RowKey::Layout, RowKey::Rehearsals]
+            .into_iter()
+            .chain(self.operation_keys())
+            .chain(self.sheet_keys());
         self.replica(self.goal.current_keys().chain(notes).chain(moments).chain(lab))
     }
 
@@ -174,6 +180,11 @@ impl View<'_> {
             RowKey::Workcell => self.workcell_row().map(|row| Row::Workcell(Box::new(row))),
             RowKey::Rehearsals => self.rehearsals_row().map(Row::Rehearsals),
             RowKey::Operation(id) => self.operation_row(id).map(Row::Operation),
+            RowKey::Sheet(task) => self
+                .sheet_row(task)
+                .ok()
+                .filter(|_| self.sheet_keys().any(|shown| shown == key))
+                .map(Row::Sheet),
             RowKey::Device(_) | RowKey::Rack(_) | RowKey::HumanTask(_) => None,
         }
     }

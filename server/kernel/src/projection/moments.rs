@@ -1,13 +1,13 @@
 //! Each event in plain words, for the timeline. Routine events have no moment.
 
 use atelier_api::{
-    Brief, ContentKind, Destination, Mark, MemberId, Nature, Presence, Role, RowKey, TaskId, VersionId,
-    command::Verdict, wording,
+    Brief, ContentKind, Destination, Mark, MemberId, Nature, Presence, RemarkKind, Role, RowKey, TaskId,
+    VersionId, command::Verdict, wording,
 };
 
-use super::lab_moments;
+use super::{bench_rows, lab_moments};
 use crate::{
-    Event, Goal, OWNER, goal,
+    Event, Goal, OWNER, analysis, goal,
     team::{self, SPACE, Team},
 };
 
@@ -68,6 +68,19 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
     match event {
         Event::Goal(event) => course(goal, event),
         Event::Team(event) => teamwork(goal, event),
+        Event::Bench(event) => bench_rows::describe(goal, event),
+        Event::Analysis(analysis::Event::Remarked { version, remark }) => {
+            let verb = match remark.kind {
+                RemarkKind::Annotation => "annotated",
+                RemarkKind::Reviewed => "has read through",
+                RemarkKind::AskedAgain => "asked for a new version of",
+            };
+            let deed = format!("{verb} {}", goal.team[*version].title());
+            Some(
+                Draft::new(&goal.team, Mark::Step, remark.by, deed, RowKey::Version(*version))
+                    .detail(&remark.text),
+            )
+        }
         _ => lab_moments::describe(goal, event),
     }
 }
@@ -214,7 +227,8 @@ fn returned(goal: &Goal, id: VersionId) -> Option<Draft> {
     };
     if !record.is_reviewable() {
         let waiting = task.dependents.first().map(|&next| team.assignee(&team[next]));
-        return Some(draft("returned").to(waiting).detail(&record.summary));
+        let draft = draft("returned").to(waiting).detail(&record.summary);
+        return Some(if record.revises.is_some() { draft.caption("Corrected") } else { draft });
     }
     let corrections = goal.analyses.claims.get(&id).into_iter().flat_map(|claim| &claim.corrections);
     let corrected = corrections.filter(|_| record.revises.is_some()).map(|correction| {
@@ -253,7 +267,7 @@ fn adopted(goal: &Goal, version: VersionId, draft: Draft) -> Draft {
                 false => draft.detail(format!("The conclusion stands at {headline}.")),
             }
         }
-        None if team[version].record.kind == ContentKind::Plan => {
+        None if team[version].record.kind == ContentKind::Plan && goal.floor().is_some() => {
             draft.to(team.in_role(Role::Lab).ok()).detail("The lab rehearses it, then runs it.")
         }
         None => draft,

@@ -1,7 +1,8 @@
 //! What waits for the audience: only what they can still complete.
 
 use atelier_api::{
-    Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RowKey, TaskId, TaskState, VersionId,
+    Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RemarkKind, RowKey, TaskId, TaskState,
+    VersionId,
     command::{Answer, Pass, Verdict},
     wording,
 };
@@ -29,6 +30,7 @@ impl View<'_> {
             .chain(self.lab_needs())
             .chain(for_tasks.take(NEEDS_SHOWN))
             .chain(self.decision())
+            .chain(self.last_look())
             .collect()
     }
 
@@ -103,7 +105,8 @@ impl View<'_> {
                 team.owed_by(task).map_or(offered, |owing| owing == me).then_some(())?;
                 let kind = if task.state == TaskState::Running { NeedKind::Finish } else { NeedKind::Take };
                 Some(match &task.request.brief {
-                    Brief::Question | Brief::Run => return None,
+                    Brief::Question => return None,
+                    Brief::Run => return self.sheet_need(id),
                     Brief::Review { version } => about(NeedKind::Review, *version, title.clone()),
                     Brief::Challenge { version } => {
                         let objected = team.task_of(*version).is_some_and(|work| {
@@ -187,7 +190,12 @@ impl View<'_> {
             team.open_objections(task).last().map(|(_, open)| (open.record.by, &open.record.reason));
         let review = task.output.and_then(|version| team[version].review.as_ref());
         let rejection = review.filter(|review| review.verdict == Verdict::Reject);
-        match objection.or(rejection.map(|review| (review.by, &review.check))) {
+        let remarks = task.output.into_iter().flat_map(|version| self.goal.analyses.remarks_on(version));
+        let request = remarks.map(|(_, remark)| remark).rfind(|remark| remark.kind == RemarkKind::AskedAgain);
+        match objection
+            .or(rejection.map(|review| (review.by, &review.check)))
+            .or(request.map(|remark| (remark.by, &remark.text)))
+        {
             Some((by, words)) => (by, format!("{}: {words}", team[by].name)),
             None => (team.requester(task), "Something that it rests on has a newer version.".into()),
         }

@@ -86,7 +86,7 @@ impl View<'_> {
 
     fn running(&self, id: TaskId, task: &Task) -> String {
         match task.request.brief {
-            Brief::Run => self.run_status(id),
+            Brief::Run => self.sheet_status(id).unwrap_or_else(|| self.run_status(id)),
             _ if task.output.is_some() => "Revising".into(),
             Brief::Plan { .. } => "Planning".into(),
             Brief::Analyse { .. } => "Analysing".into(),

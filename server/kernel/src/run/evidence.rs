@@ -29,15 +29,26 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
         };
         return Decision::of(closed).then_all(unloaded).then_all(word_to_requester(goal, run, &why, None));
     };
-    let reading = |(count, (&sample, &(detector, value))): (usize, (&usize, _))| Reading {
-        id: ReadingId::after(goal.runs.recorded as usize + count),
-        round: round.or(goal.course.round()).unwrap_or(RoundId(1)),
-        purpose: spec.purpose,
-        conditions: spec.samples[sample].conditions.clone(),
-        detector,
-        value,
-        authority: Authority::Simulated,
-    };
+    let others = || goal.course.campaign().into_iter().flat_map(|campaign| &campaign.objective.others);
+    let reading =
+        |(count, (&sample, (detector, floor::Observation { values, stored, .. }))): (usize, (&usize, &_))| {
+            Reading {
+                id: ReadingId::after(goal.runs.numbered as usize + count),
+                round: round.or(goal.course.round()).unwrap_or(RoundId(1)),
+                purpose: spec.purpose,
+                conditions: spec.samples[sample].conditions.clone(),
+                detector: Some(*detector),
+                value: values[0],
+                stored: *stored,
+                others: others()
+                    .zip(&values[1..])
+                    .map(|(measure, value)| (measure.name.clone(), *value))
+                    .collect(),
+                authority: Authority::Simulated,
+                bounded: Default::default(),
+                note: String::new(),
+            }
+        };
     let readings: Vec<Reading> = job.readings.iter().enumerate().map(reading).collect();
     let closed = Event::Closed {
         task,
@@ -51,7 +62,7 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
         standards: readings
             .iter()
             .filter(|reading| reading.conditions.is_none())
-            .map(|reading| reading.detector)
+            .filter_map(|reading| reading.detector)
             .collect(),
     };
     let record = record(floor, job, run);
@@ -66,8 +77,13 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
         caveat: None,
         event: Some(closed.into()),
     };
-    let body =
-        Body::new(Content::Readings(Readings { follows: goal.runs.newest_readings, readings, record }));
+    let body = Body::new(Content::Readings(Readings {
+        follows: goal.runs.newest_readings,
+        replaces: None,
+        readings,
+        unmeasured: vec![],
+        record: Some(record),
+    }));
     let lab = team::Hand { member: goal.team.assignee(&goal.team[task]), seat: None };
     team::hand_in(&goal.team, task, lab, body, gist).then_all(unloaded).then_all(note)
 }
@@ -99,6 +115,7 @@ fn record(floor: &Floor, job: &Job, run: &Run) -> RunRecord {
     });
     RunRecord {
         policy: run.policy().into(),
+        forecast: run.forecast.clone(),
         steps: steps.collect(),
         vials: job.racks.iter().flat_map(|rack| rack.vials.clone()).collect(),
         supplied: run.supplied.clone(),

@@ -9,15 +9,15 @@ use std::{
 };
 
 use atelier_api::{
-    Blocker, Conditions, Detector, Purpose, RehearsalId, RoundId, Ruling, Supplied, TaskId, TaskState,
-    VersionId,
+    Blocker, Conditions, Detector, Forecast, Purpose, RehearsalId, RoundId, Ruling, Supplied, TaskId,
+    TaskState, VersionId,
 };
 use atelier_floor::{self as floor, Floor, RunSpec};
 pub(crate) use leave::{Leave, cancel, decide, deliver};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Goal, Refusal,
+    Goal, Refusal, bench,
     decision::Decision,
     gateway::{self, Rehearsed},
     goal::{Judgement, judge},
@@ -30,6 +30,12 @@ pub(crate) struct Runs {
     pub queue: Vec<Run>,
     /// Readings that have been handed in.
     pub recorded: u32,
+    /// How many numbers experiments have been given, and how many of those are past results'.
+    pub numbered: u32,
+    pub inherited: u32,
+    pub history: Option<VersionId>,
+    /// The winner whose repeats have been ordered since the last search.
+    pub confirming: Option<Conditions>,
     pub newest_readings: Option<VersionId>,
     /// The detectors that have read a standard since the last search.
     pub standards: BTreeSet<Detector>,
@@ -49,6 +55,8 @@ pub(crate) struct Run {
     round: Option<RoundId>,
     pub spec: Arc<RunSpec>,
     pub rehearsal: Option<RehearsalId>,
+    /// What its first rehearsal predicted.
+    forecast: Option<Forecast>,
     pub judgement: Option<Judgement>,
     /// How many times in a row the policy has given that ruling.
     pub judgings: u32,
@@ -62,6 +70,12 @@ pub(crate) struct Run {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
+    /// Past results, and the rows of the space that they cover.
+    Inherited {
+        version: VersionId,
+        count: u32,
+        rows: BTreeSet<usize>,
+    },
     Compiled {
         task: TaskId,
         round: Option<RoundId>,
@@ -175,7 +189,9 @@ impl Goal {
     }
 
     pub(crate) fn measured(&self) -> u32 {
-        self.runs.recorded + self.active_run().map_or(0, |(_, job)| job.readings.len() as u32)
+        self.runs.recorded
+            + self.bench.measured
+            + self.active_run().map_or(0, |(_, job)| job.readings.len() as u32)
     }
 }
 
@@ -211,6 +227,14 @@ impl Runs {
             crate::Event::Gateway(gateway::Event::Submitted { run, supplied, .. }) => {
                 self.change(*run, |run| run.supplied.push(supplied.clone()));
             }
+            crate::Event::Gateway(gateway::Event::Rehearsed { of: Rehearsed::Run(task), forecast }) => {
+                self.change(*task, |run| run.forecast = run.forecast.take().or(Some(forecast.clone())));
+            }
+            crate::Event::Bench(bench::Event::Issued { runs, .. }) => {
+                self.numbered += runs.len() as u32;
+                self.ordered(runs[0].purpose, Some(&runs[0].proposed));
+            }
+            crate::Event::Bench(bench::Event::Filed { version, .. }) => self.newest_readings = Some(*version),
             // Trying again asks the policy afresh, and reopens a refusal. Leave that was given stands.
             crate::Event::Team(team::Event::Reopened { task }) => self.change(*task, |run| {
                 (run.rehearsal, run.judgings) = (None, 0);
@@ -220,14 +244,26 @@ impl Runs {
         }
     }
 
+    fn ordered(&mut self, purpose: Purpose, first: Option<&Conditions>) {
+        if purpose != Purpose::Check {
+            self.confirming = first.filter(|_| purpose == Purpose::Confirmation).cloned();
+        }
+    }
+
     fn apply_own(&mut self, event: Event) {
         match event {
+            Event::Inherited { version, count, .. } => {
+                (self.history, self.newest_readings) = (Some(version), Some(version));
+                (self.numbered, self.inherited) = (count, count);
+            }
             Event::Compiled { task, round, spec } => {
+                self.ordered(spec.purpose, spec.samples[0].conditions.as_ref());
                 self.queue.push(Run {
                     task,
                     round,
                     spec,
                     rehearsal: None,
+                    forecast: None,
                     judgement: None,
                     judgings: 0,
                     answer: None,
@@ -265,8 +301,9 @@ impl Runs {
                     (answer.delivered, answer.deliveries) = (reached, answer.deliveries + 1)
                 });
             }),
-            Event::Trimmed { task, spec } => self
-                .change(task, |run| (run.spec, run.rehearsal, run.answered) = (spec, None, BTreeSet::new())),
+            Event::Trimmed { task, spec } => self.change(task, |run| {
+                (run.spec, run.rehearsal, run.forecast, run.answered) = (spec, None, None, BTreeSet::new())
+            }),
             Event::Closed { task, readings, standards, .. } => {
                 let is_search = self.get(task).is_some_and(|run| run.spec.purpose == Purpose::Search);
                 if is_search && self.spans.contains_key(&task) {
@@ -277,6 +314,7 @@ impl Runs {
                 }
                 self.standards.extend(standards);
                 self.recorded += readings.map_or(0, |(_, count)| count);
+                self.numbered += readings.map_or(0, |(_, count)| count);
                 self.newest_readings = readings.map(|(version, _)| version).or(self.newest_readings);
                 self.queue.retain(|run| run.task != task);
             }

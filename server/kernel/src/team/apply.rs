@@ -253,8 +253,9 @@ impl Edit<'_> {
         let workable = matches!(task.progress, TaskState::Queued | TaskState::Running);
         let state = if workable && waits { TaskState::Blocked } else { task.progress };
         let unsettled = |version: VersionId| {
-            let spent =
-                matches!(task.request.brief, Brief::Plan { .. }) || team.validity(version) == Validity::Holds;
+            let spent = matches!(task.request.brief, Brief::Plan { .. })
+                || team.validity(version) == Validity::Holds
+                || team.is_overtaken(task);
             team[version].record.is_reviewable() && !(team[version].adoption.is_some() && spent)
         };
         let live = state.is_owed() || (state == TaskState::Returned && task.output.is_some_and(unsettled));

@@ -94,7 +94,7 @@ pub(crate) struct Version {
     pub record: VersionRecord,
     pub returned: WallTime,
     pub superseded: bool,
-    stale: bool,
+    pub stale: bool,
     /// Open objections to what it rests on.
     doubts: BTreeSet<ObjectionId>,
     pub review: Option<ReviewReceipt>,
@@ -220,12 +220,21 @@ impl Team {
         match task.request.brief {
             Brief::Work { .. } => output.is_some_and(|(id, _)| self.is_validly_accepted(id)),
             Brief::Analyse { .. } => {
-                output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id))
+                self.is_overtaken(task)
+                    || output.is_some_and(|(id, v)| v.adoption.is_some() && self.is_validly_accepted(id))
             }
             // A plan is spent once it has gone to the lab, whatever happens to its inputs later.
             Brief::Plan { .. } => output.is_some_and(|(_, version)| version.adoption.is_some()),
             _ => !task.progress.is_owed(),
         }
+    }
+
+    /// Whether a later analysis has been adopted. A corrected entry then flags this one, but nobody redoes it.
+    fn is_overtaken(&self, task: &Task) -> bool {
+        let is_analysis = |task: &Task| matches!(task.request.brief, Brief::Analyse { .. });
+        let later = task.dependents.iter().map(|&later| &self[later]).filter(|later| is_analysis(later));
+        let mut versions = later.filter_map(|later| later.output).flat_map(|newest| self.lineage(newest));
+        is_analysis(task) && versions.any(|version| self[version].adoption.is_some())
     }
 
     /// The results of a task's prerequisites.

@@ -42,7 +42,9 @@ pub(crate) fn done(goal: &Goal, hand: Hand, done: Done, quoted: &Quoted) -> Deci
         (Brief::Plan { experiments }, Content::Plan(plan)) => {
             plan::examine(goal, version, plan, *experiments)
         }
-        (Brief::Analyse { .. }, Content::Analysis(analysis)) => analysis::examine(goal, version, analysis),
+        (Brief::Analyse { .. }, Content::Analysis(analysis)) => {
+            analysis::examine(goal, hand, version, analysis)
+        }
         (Brief::Work { .. }, Content::Finding(finding)) => sources::examine(team, finding, quoted),
         (Brief::Work { .. }, Content::File(file)) => file_gist(file),
         _ => {
@@ -62,7 +64,8 @@ pub(crate) fn done(goal: &Goal, hand: Hand, done: Done, quoted: &Quoted) -> Deci
             return Err(Refusal::invalid(problem, "Leave it out of the inputs."));
         }
     }
-    team.may_revise(task.output)?;
+    // Each corrected entry makes one, which is no sign of a dispute that will not end.
+    team.may_revise(task.output.filter(|&last| task.request.round.is_none() || !team[last].stale))?;
     let overtaken = task.output.into_iter().flat_map(|earlier| team.open_checks(earlier));
     Ok(hand_in(team, id, hand, Body::new(content), gist)
         .then_all(overtaken.map(|(task, _)| Event::Cancelled { task }))

@@ -3,7 +3,7 @@ use atelier_api::{
     Proposal, Space, TaskId, Value, command::*,
 };
 
-use atelier_floor::{Operation, World};
+use atelier_floor::{Observation, Operation, World};
 
 use super::*;
 use crate::{Campaign, Due, LabReport, gateway};
@@ -26,11 +26,15 @@ fn campaign() -> Play {
             unit: None,
             direction: Direction::Maximize,
             target: None,
+            others: vec![],
         },
         experiments: 20,
         batch: 2,
-        space: Space { parameters: vec![x], rows: Some(vec![vec![0], vec![1]]) }.into(),
+        space: Space { parameters: vec![x], constraints: vec![], rows: Some(vec![vec![0], vec![1]]) }.into(),
         source: String::new(),
+        notes: vec![],
+        bench: false,
+        repeats: atelier_api::Repeats::Identical,
         disclosure: "Seed 7.".into(),
         speed: 1.0,
         lab: Default::default(),
@@ -48,7 +52,7 @@ impl Play {
     fn propose(&mut self, xs: &[f64]) -> Result<VersionId, Refusal> {
         let proposal = |&x| Proposal {
             conditions: [("x".into(), Value::Number(x))].into(),
-            detector: Detector::A,
+            detector: Some(Detector::A),
             predicted: None,
         };
         let content =
@@ -96,8 +100,8 @@ impl World for Flawless {
         1.0
     }
 
-    fn reading(&self, _: usize, _: Detector) -> Option<f64> {
-        Some(5.0)
+    fn reading(&self, _: usize, _: Detector) -> Option<Observation> {
+        Some(Observation { values: vec![5.0], ..Observation::AS_EXPECTED })
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use atelier_api::wording;
+use atelier_api::{cell::same_name, wording};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::{MAX_PARAMETERS, MAX_ROWS, TableError};
+use super::{MAX_BYTES, MAX_PARAMETERS, MAX_ROWS, TableError};
 
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
@@ -18,7 +18,7 @@ const SUMMARIES: [&str; 8] = ["total", "grand total", "subtotal", "sum", "averag
 
 pub(super) struct Grid {
     pub delimiter: u8,
-    header_line: u64,
+    pub header_line: u64,
     pub columns: Vec<Column>,
     /// The file's line for each row.
     pub lines: Vec<u64>,
@@ -33,7 +33,13 @@ pub(super) struct Column {
 type Record = (u64, StringRecord);
 
 impl Grid {
-    pub fn read(text: &str, measure: &str) -> Result<Self, TableError> {
+    pub fn read(text: &str, measure: Option<&str>) -> Result<Self, TableError> {
+        if text.len() > MAX_BYTES {
+            return Err(TableError::too_large());
+        }
+        if text.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+            return Err(TableError::not_text());
+        }
         let text = text.trim_start_matches('\u{feff}');
         let Some((delimiter, (header_line, header))) = find_header(text, measure) else {
             return Err(TableError::new(
@@ -44,7 +50,7 @@ impl Grid {
         };
         let columns = header.iter().map(|name| Column { name: name.into(), cells: vec![] }).collect();
         let mut grid = Self { delimiter, header_line, columns, lines: vec![] };
-        grid.find(measure, "objective.measure")?;
+        measure.map(|measure| grid.find(measure, "objective.measure")).transpose()?;
         for record in records(text, delimiter).filter(|(line, row)| *line > header_line && *row != header) {
             grid.push(record)?;
         }
@@ -116,7 +122,7 @@ impl Grid {
         })
     }
 
-    pub fn check_names(&self, inputs: &[&Column], result: &Column) -> Result<(), TableError> {
+    pub fn check_names(&self, inputs: &[&Column], measures: &[&Column]) -> Result<(), TableError> {
         let error = |problem: String, remedy: &str| Err(TableError::new(self.header_line, problem, remedy));
         if !(1..=MAX_PARAMETERS).contains(&inputs.len()) {
             let problem =
@@ -127,7 +133,7 @@ impl Grid {
             if name.is_empty() {
                 return error("A column holds values but has no name.".into(), "Name it, or remove it.");
             }
-            if *name == result.name || inputs[..index].iter().any(|earlier| earlier.name == *name) {
+            if inputs[..index].iter().chain(measures).any(|earlier| earlier.name == *name) {
                 return error(format!("Two columns are called “{name}”."), "Rename or remove one of them.");
             }
         }
@@ -154,26 +160,26 @@ impl Grid {
     }
 
     pub fn bad_cell(&self, column: &Column, row: usize, remedy: &str) -> TableError {
-        let problem = match column.cells[row].as_str() {
-            "" => format!("Column “{}” is empty.", column.name),
-            cell => format!(
-                "Column “{}” holds “{}”, which is not a number.",
-                column.name,
-                wording::excerpt(cell, 40)
-            ),
-        };
-        TableError::new(self.lines[row], problem, remedy)
+        TableError::new(self.lines[row], not_a_number(&column.name, &column.cells[row]), remedy)
+    }
+}
+
+pub(super) fn not_a_number(column: &str, cell: &str) -> String {
+    match cell {
+        "" => format!("Column “{column}” is empty."),
+        _ => format!("Column “{column}” holds “{}”, which is not a number.", wording::excerpt(cell, 40)),
     }
 }
 
 /// The header is the fullest early row that names the measure, under whichever separator gives it.
-fn find_header(text: &str, measure: &str) -> Option<(u8, Record)> {
+fn find_header(text: &str, measure: Option<&str>) -> Option<(u8, Record)> {
     let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
         records(text, delimiter).take(HEADER_WITHIN).map(move |record| (delimiter, record))
     });
     candidates.min_by_key(|(_, (line, row))| {
         let filled = row.iter().filter(|cell| !cell.is_empty()).count();
-        let names_measure = row.iter().any(|cell| same_name(cell, measure));
+        let names_measure =
+            measure.map_or(filled > 1, |measure| row.iter().any(|cell| same_name(cell, measure)));
         let has_numbers = row.iter().any(|cell| cell.parse::<f64>().is_ok());
         (!names_measure, has_numbers, std::cmp::Reverse(filled), *line)
     })
@@ -193,9 +199,4 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
         counted = start;
         (line, row)
     })
-}
-
-fn same_name(a: &str, b: &str) -> bool {
-    let words = |name: &str| name.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
-    words(a) == words(b)
 }

@@ -1,80 +1,94 @@
-//! Numbers as spreadsheets write them: with a decimal point or comma, and perhaps in groups of three.
+//! A column's numbers, by the convention that the whole file shows.
+
+use std::collections::BTreeSet;
+
+use atelier_api::cell::{self, Cell, Convention};
 
 use super::{
     TableError,
     grid::{Column, Grid},
 };
 
-/// Larger values would overflow when the statistics square and sum them.
-const LARGEST: f64 = 1e100;
+/// What may follow every number of a column. Other letters make the cells names, as in "1a" and "2a".
+const UNITS: [&str; 24] = [
+    "%", "mol%", "mol %", "wt%", "°C", "ºC", "K", "h", "min", "s", "M", "mM", "µM", "mL", "µL", "uL", "mg",
+    "g", "equiv", "eq", "bar", "rpm", "nm", "V",
+];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Convention {
-    DecimalPoint,
-    DecimalComma,
+/// The convention that the file's cells show. Where it matters and they do not show it, we ask.
+pub(super) fn convention<'a>(
+    grid: &Grid,
+    columns: impl Iterator<Item = &'a Column>,
+) -> Result<Convention, TableError> {
+    let (mut points, mut commas, mut doubt) = (0, 0, None);
+    for (row, cell) in columns.flat_map(|column| column.cells.iter().enumerate()) {
+        let digits = split_unit(cell::digits(cell)).0;
+        match (Convention::DecimalPoint.parse(digits), Convention::DecimalComma.parse(digits)) {
+            (Some(_), None) => points += 1,
+            (None, Some(_)) => commas += 1,
+            // Where commas or tabs part the cells, 1.234 is just what it seems.
+            (a, b) if a != b && (grid.delimiter == b';' || cell.contains(',')) => {
+                doubt = doubt.or(Some((row, cell)))
+            }
+            _ => {}
+        }
+    }
+    match doubt {
+        Some((row, cell)) if points + commas == 0 => Err(TableError::new(
+            grid.lines[row],
+            format!(
+                "“{cell}” could hold a decimal mark or a thousands separator, and no other cell shows which."
+            ),
+            "Save the table with commas between cells, decimal points, and no thousands separators.",
+        )),
+        _ if commas > points => Ok(Convention::DecimalComma),
+        _ => Ok(Convention::DecimalPoint),
+    }
 }
 
-impl Convention {
-    /// The convention that the file's cells show. Where it matters and they do not show it, we ask.
-    pub fn of<'a>(grid: &Grid, columns: impl Iterator<Item = &'a Column>) -> Result<Self, TableError> {
-        let (mut points, mut commas, mut doubt) = (0, 0, None);
-        for (row, cell) in columns.flat_map(|column| column.cells.iter().enumerate()) {
-            let digits = cell.trim_end_matches('%');
-            match (Self::DecimalPoint.parse(digits), Self::DecimalComma.parse(digits)) {
-                (Some(_), None) => points += 1,
-                (None, Some(_)) => commas += 1,
-                // Where commas or tabs part the cells, 1.234 is just what it seems.
-                (a, b) if a != b && (grid.delimiter == b';' || cell.contains(',')) => {
-                    doubt = doubt.or(Some((row, cell)))
-                }
-                _ => {}
-            }
-        }
-        match doubt {
-            Some((row, cell)) if points + commas == 0 => Err(TableError::new(
-                grid.lines[row],
-                format!(
-                    "“{cell}” could hold a decimal mark or a thousands separator, and no other cell shows which."
-                ),
-                "Save the table with commas between cells, decimal points, and no thousands separators.",
-            )),
-            _ if commas > points => Ok(Self::DecimalComma),
-            _ => Ok(Self::DecimalPoint),
-        }
-    }
+fn split_unit(cell: &str) -> (&str, Option<&'static str>) {
+    let ends_in_a_digit = |rest: &&str| rest.ends_with(|c: char| c.is_ascii_digit());
+    let split = |unit| Some((Some(cell.strip_suffix(unit)?.trim_end()).filter(ends_in_a_digit)?, Some(unit)));
+    (!cell.ends_with(|c: char| c.is_ascii_digit()))
+        .then(|| UNITS.into_iter().find_map(split))
+        .flatten()
+        .unwrap_or((cell, None))
+}
 
-    /// Each cell's number, if it is one, and "%" if they all end in it.
-    pub fn read(self, column: &Column) -> (Vec<Option<f64>>, Option<String>) {
-        let percentages =
-            column.cells.iter().filter(|cell| cell.ends_with('%')).count() * 2 > column.cells.len();
-        let number = |cell: &String| self.parse(if percentages { cell.strip_suffix('%')? } else { cell });
-        (column.cells.iter().map(number).collect(), percentages.then(|| "%".into()))
+/// Each cell as a result, if it is one, and the unit that is written after them.
+pub(super) fn read(
+    grid: &Grid,
+    column: &Column,
+    convention: Convention,
+) -> Result<(Vec<Option<Cell>>, Option<String>), TableError> {
+    let read = |cell: &String| {
+        let (digits, unit) = split_unit(cell);
+        convention.result(digits).map(|cell| (cell, unit))
+    };
+    let cells: Vec<_> = column.cells.iter().map(read).collect();
+    let units: BTreeSet<_> = cells.iter().filter_map(|cell| cell.as_ref()?.1).collect();
+    let bare = || {
+        cells.iter().enumerate().filter_map(|(row, cell)| match cell {
+            Some((Cell::Exact(value), None)) if *value != 0.0 => Some((row, *value)),
+            _ => None,
+        })
+    };
+    let other_unit = cells
+        .iter()
+        .position(|cell| cell.is_some_and(|cell| cell.1.is_some() && cell.1.as_ref() == units.iter().nth(1)));
+    let fraction =
+        bare().next().filter(|_| units.contains("%") && bare().all(|(_, value)| value.abs() <= 1.0));
+    if let Some(row) = other_unit.or(fraction.map(|(row, _)| row)) {
+        let problem = format!(
+            "Column “{}” holds “{}”, and other cells are in {}.",
+            column.name,
+            column.cells[row],
+            units.first().unwrap_or(&"")
+        );
+        return Err(TableError::new(grid.lines[row], problem, "Write the whole column in one unit."));
     }
-
-    fn parse(self, cell: &str) -> Option<f64> {
-        let (mark, separator) = match self {
-            Self::DecimalPoint => ('.', ','),
-            Self::DecimalComma => (',', '.'),
-        };
-        let cell = cell.trim();
-        let unsigned = cell.strip_prefix(['-', '−', '+']).unwrap_or(cell);
-        if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == mark) {
-            return None;
-        }
-        let (whole, fraction) = unsigned.split_at(unsigned.find([mark, 'e', 'E']).unwrap_or(unsigned.len()));
-        let groups: Vec<&str> = whole.split([separator, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
-        let well_grouped = match groups.as_slice() {
-            [first, rest @ ..] if !rest.is_empty() => {
-                (1..=3).contains(&first.len())
-                    && !first.starts_with('0')
-                    && rest.iter().all(|group| group.len() == 3)
-            }
-            _ => true,
-        };
-        if !well_grouped || fraction.contains(separator) {
-            return None;
-        }
-        let size: f64 = (groups.concat() + &fraction.replace(mark, ".")).parse().ok()?;
-        (size <= LARGEST).then_some(if cell.starts_with(['-', '−']) { -size } else { size })
-    }
+    Ok((
+        cells.iter().map(|cell| cell.map(|cell| cell.0)).collect(),
+        units.first().map(|unit| unit.to_string()),
+    ))
 }

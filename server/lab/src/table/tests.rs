@@ -4,7 +4,7 @@ const CLEAN: &str =
     "entry,base,Temp_C,yield\n1,KOAc,90,5.47\n2,CsOPiv,105,1200.5\n3,KOAc,90,6\n4,KOAc,120,-0.5\n";
 
 fn table(text: &str) -> Result<Table, TableError> {
-    read(text, "yield", &["entry".into()])
+    read(text, Roles { measure: "yield", ignore: &["entry".into()], ..Default::default() })
 }
 
 #[test]
@@ -12,7 +12,7 @@ fn replicates_share_a_row() {
     let Table { space, results, .. } = table(CLEAN).unwrap();
     assert_eq!(space.parameters[1].domain, Domain::Levels([90.0, 105.0, 120.0].map(Value::Number).into()));
     assert_eq!(space.rows.unwrap(), [[0, 1], [1, 0], [1, 2]]);
-    assert_eq!(results, [vec![1200.5], vec![5.47, 6.0], vec![-0.5]]);
+    assert_eq!(results, [vec![vec![1200.5]], vec![vec![5.47], vec![6.0]], vec![vec![-0.5]]]);
 }
 
 #[test]
@@ -45,8 +45,8 @@ fn files_as_people_save_them_read_the_same() {
 
 #[test]
 fn percentages_give_the_unit() {
-    let Table { results, unit, .. } = table("entry,x,yield\n1,1,85%\n2,2,7.5 %\n").unwrap();
-    assert_eq!((results, unit.as_deref()), (vec![vec![85.0], vec![7.5]], Some("%")));
+    let Table { results, measures, .. } = table("entry,x,yield\n1,1,85%\n2,2,7.5 %\n").unwrap();
+    assert_eq!((results.concat(), measures[0].unit.as_deref()), (vec![vec![85.0], vec![7.5]], Some("%")));
 }
 
 #[test]

@@ -1,92 +1,142 @@
-//! Batch Bayesian optimisation: expected improvement under a Gaussian process.
+//! Batch Bayesian optimisation: expected improvement under a Gaussian process, within limits.
 
+mod acquisition;
+mod axis;
 mod candidates;
 mod gaussian_process;
+mod kernel;
+mod sampling;
 
-use atelier_api::{Conditions, Prediction, Space};
-use candidates::Encoding;
-use gaussian_process::{GaussianProcess, Posterior};
+use std::collections::BTreeSet;
+
+use acquisition::Warp;
+use atelier_api::{Conditions, Measured, Prediction, Proposal, Results, Space, Value};
+use axis::Axis;
+use gaussian_process::Posterior;
+use kernel::Known;
 use rand_chacha::ChaCha8Rng;
+pub use sampling::{Point, Sampler};
 
 /// With fewer results than this, a model would only fit its own prior.
 const FEWEST_TO_MODEL: usize = 4;
 
-/// Fitting is cubic, so beyond this many results the model keeps the best and an even spread of the rest.
-const MOST_TO_MODEL: usize = 300;
+/// Solving is cubic, so beyond this many results the model keeps the best and an even spread of the rest.
+const MOST_TO_MODEL: usize = 500;
 
-pub(crate) struct Observation<'a> {
-    pub conditions: &'a Conditions,
-    /// More is better.
-    pub merit: f64,
-}
-
-pub(crate) struct Suggestion {
-    pub conditions: Conditions,
-    /// In merit.
-    pub predicted: Option<Prediction>,
-}
-
-/// Up to `count` untried conditions, all different, and none in `avoid` unless nothing else is left.
-pub(crate) fn suggest(
-    space: &Space,
-    observed: &[Observation],
-    avoid: &[Conditions],
-    count: usize,
-    dice: &mut ChaCha8Rng,
-) -> Vec<Suggestion> {
-    let encoding = Encoding::new(space);
-    let mut known: Vec<_> =
-        observed.iter().map(|seen| (encoding.point(seen.conditions), seen.merit)).collect();
-    known.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut candidates = encoding.candidates(&known.iter().map(|(point, _)| point).collect::<Vec<_>>(), dice);
-    let avoid: Vec<_> = avoid.iter().map(|conditions| encoding.point(conditions)).collect();
-    if candidates.len() > avoid.len() {
-        candidates.retain(|point| !avoid.contains(point));
-    }
-    let suggestion = |index: usize, predicted| Suggestion {
-        conditions: encoding.conditions(&candidates[index]),
+/// Up to `count` untried conditions, all different, and none to avoid unless nothing else is left.
+pub fn suggest(results: &Results, count: usize, dice: &mut ChaCha8Rng) -> Vec<Proposal> {
+    let Results { objective, space, pending, .. } = results;
+    let known = leaders_first(results);
+    let drawn = candidates::draw(space, &known, dice);
+    let candidates = candidates::untried(results, &drawn, dice);
+    let settings: Vec<_> = known.iter().map(|known| &known.conditions).chain(pending).collect();
+    let axes = axes(space, &settings, &candidates);
+    let proposal = |index: usize, predicted| Proposal {
+        conditions: space.conditions_at(candidates[index].as_slice()),
+        detector: None,
         predicted,
     };
 
-    let (points, merits): (Vec<_>, Vec<_>) = thinned(known).into_iter().unzip();
-    let model =
-        (points.len() >= FEWEST_TO_MODEL).then(|| GaussianProcess::fit(encoding.features(&points), &merits));
-    let Some(model) = model.flatten() else {
-        return (0..count.min(candidates.len())).map(|index| suggestion(index, None)).collect();
+    let warp = Warp::over(known.iter().map(|known| objective.merit(known.value)));
+    let merit_of = |known: &Measured| warp.apply(objective.merit(known.value));
+    let Some(mut merit) = posterior(&axes, &known, &|known| Some(merit_of(known))) else {
+        return acquisition::spread_out(&axes, settings.len(), count)
+            .into_iter()
+            .map(|index| proposal(index, None))
+            .collect();
     };
-    let mut posterior = model.posterior(encoding.features(&candidates));
-    let mut best = merits[0];
-    let mut chosen: Vec<(usize, Prediction)> = vec![];
-    while let Some(index) = most_promising(&posterior, best, &chosen).filter(|_| chosen.len() < count) {
-        let prediction = posterior.at(index);
-        // The rest of the batch is chosen as if this one had come out as predicted.
-        posterior.assume_measured(index);
-        best = best.max(prediction.mean);
-        chosen.push((index, prediction));
+    // A posterior's first points are the pending ones, which are never chosen.
+    let open = pending.len()..pending.len() + candidates.len();
+    (0..open.start).for_each(|index| merit.assume_measured(index));
+    let mut chances = vec![1.0; open.end];
+    for measure in &objective.others {
+        let Some(limit) = &measure.limit else { continue };
+        let Some(model) = posterior(&axes, &known, &|known| known.others.get(&measure.name).copied()) else {
+            continue;
+        };
+        open.clone()
+            .for_each(|index| chances[index] *= acquisition::chance_within(limit.bounds, model.at(index)));
     }
-    chosen.into_iter().map(|(index, prediction)| suggestion(index, Some(prediction))).collect()
+    let best = known.iter().find(|known| objective.admits(&known.others) && space.allows(&known.conditions));
+    let chosen = acquisition::batch(merit, &chances, open.collect(), best.map(|best| merit_of(best)), count);
+    let chosen = chosen.into_iter().map(|(index, prediction)| (index - pending.len(), warp.undo(prediction)));
+    chosen
+        .map(|(index, merit)| {
+            proposal(index, Some(Prediction { mean: objective.merit(merit.mean), ..merit }))
+        })
+        .collect()
+}
+
+/// What a planner must beat.
+pub fn at_random(results: &Results, count: usize, dice: &mut ChaCha8Rng) -> Vec<Conditions> {
+    let drawn = candidates::draw(&results.space, &[], dice);
+    candidates::untried(results, &drawn, dice)
+        .into_iter()
+        .take(count)
+        .map(|point| results.space.conditions_at(point))
+        .collect()
+}
+
+/// For each parameter, what the model predicts along it, with the others held at `centre`.
+pub fn effects(results: &Results, centre: &Conditions, steps: u32) -> Option<Vec<Vec<(Value, f64)>>> {
+    let (space, known) = (&results.space, leaders_first(results));
+    let mut varied: Vec<(usize, Conditions)> = vec![];
+    for (axis, parameter) in space.parameters.iter().enumerate() {
+        let last = parameter.domain.size() - 1;
+        let indices: BTreeSet<u32> = (0..=steps).map(|step| last * step / steps).collect();
+        varied.extend(indices.into_iter().map(|index| {
+            let mut conditions = centre.clone();
+            conditions.insert(parameter.label.name.clone(), parameter.domain.at(index));
+            (axis, conditions)
+        }));
+    }
+    let settings: Vec<_> =
+        known.iter().map(|known| &known.conditions).chain(varied.iter().map(|at| &at.1)).collect();
+    let axes = axes(space, &settings, &[]);
+    let model = posterior(&axes, &known, &|known| Some(known.value))?;
+    let mut curves = vec![vec![]; axes.len()];
+    for (index, (axis, mut conditions)) in varied.into_iter().enumerate() {
+        curves[axis].push((conditions.remove(&space.parameters[axis].label.name)?, model.at(index).mean));
+    }
+    Some(curves)
+}
+
+fn leaders_first(Results { objective, results, .. }: &Results) -> Vec<&Measured> {
+    let mut known: Vec<_> = results.iter().collect();
+    known.sort_by(|a, b| {
+        let by_limits = objective.admits(&b.others).cmp(&objective.admits(&a.others));
+        by_limits.then(objective.merit(b.value).total_cmp(&objective.merit(a.value)))
+    });
+    thinned(known, MOST_TO_MODEL)
 }
 
 /// `sorted` is best first, and stays so.
-fn thinned<T>(mut sorted: Vec<T>) -> Vec<T> {
-    if sorted.len() > MOST_TO_MODEL {
-        let rest = sorted.split_off(MOST_TO_MODEL / 2);
-        let stride = rest.len().div_ceil(MOST_TO_MODEL / 2);
+fn thinned<T>(mut sorted: Vec<T>, most: usize) -> Vec<T> {
+    if sorted.len() > most {
+        let rest = sorted.split_off(most / 2);
+        let stride = rest.len().div_ceil(most / 2);
         sorted.extend(rest.into_iter().step_by(stride));
     }
     sorted
 }
 
-fn most_promising(posterior: &Posterior, best: f64, chosen: &[(usize, Prediction)]) -> Option<usize> {
-    let open = (0..posterior.len()).filter(|index| chosen.iter().all(|(taken, _)| taken != index));
-    // Single precision lets the seeded order break ties, and not a processor's last bits.
-    let scored = open.map(|index| (expected_improvement(posterior.at(index), best).ln() as f32, index));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map(|(_, index)| index)
+fn axes(space: &Space, settings: &[&Conditions], candidates: &[&Point]) -> Vec<Axis> {
+    let axis = |(axis, parameter): (usize, &atelier_api::Parameter)| {
+        let values = settings.iter().map(|conditions| &conditions[&parameter.label.name]);
+        Axis::new(&parameter.domain, values, candidates.iter().map(|point| point[axis]))
+    };
+    space.parameters.iter().enumerate().map(axis).collect()
 }
 
-fn expected_improvement(Prediction { mean, deviation }: Prediction, best: f64) -> f64 {
-    let z = (mean - best) / deviation;
-    let below = 0.5 * libm::erfc(-z / std::f64::consts::SQRT_2);
-    let density = (-0.5 * z * z).exp() / std::f64::consts::TAU.sqrt();
-    (deviation * (z * below + density)).max(0.0)
+/// Over every point of the axes that comes after the known ones.
+fn posterior<'a>(
+    axes: &'a [Axis],
+    known: &[&Measured],
+    value: &dyn Fn(&Measured) -> Option<f64>,
+) -> Option<Posterior<'a>> {
+    let read = |(point, known): (usize, &&Measured)| {
+        Some(Known { point, value: value(known)?, readings: known.readings.len().max(1) })
+    };
+    let read: Vec<Known> = known.iter().enumerate().filter_map(read).collect();
+    (read.len() >= FEWEST_TO_MODEL).then(|| Posterior::new(axes, read, known.len()..axes[0].places.len()))?
 }

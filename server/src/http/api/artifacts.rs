@@ -59,15 +59,15 @@ pub async fn file(visit: Visit, Path(path): Path<VersionPath>) -> Result<Respons
     let Content::File(file) = &*visit.goal.content(path.version).await? else {
         return Err(Refusal::Unknown { what: "file", id: path.version.0 }.into());
     };
-    let headers = [
-        (
-            header::CONTENT_TYPE,
-            reader::image_type(&file.name).unwrap_or("application/octet-stream").to_owned(),
-        ),
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&file.name, NON_ALPHANUMERIC)),
-        ),
-    ];
-    Ok((headers, reader::decode(file)).into_response())
+    Ok(download(
+        reader::image_type(&file.name).unwrap_or("application/octet-stream"),
+        &file.name,
+        reader::decode(file),
+    ))
+}
+
+pub(super) fn download(media_type: &str, name: &str, body: impl IntoResponse) -> Response {
+    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
+    ([(header::CONTENT_TYPE, media_type.to_owned()), (header::CONTENT_DISPOSITION, disposition)], body)
+        .into_response()
 }

@@ -73,7 +73,7 @@ pub async fn command<V: Verb>(visit: Visit, write: Write<V>) -> Answer<Receipt> 
     submit(visit, write.body.into(), keyed, write.signed).await
 }
 
-async fn submit(
+pub async fn submit(
     visit: Visit,
     command: Command,
     keyed: Option<KeyedRequest>,

@@ -1,10 +1,11 @@
 //! The public API. One registration gives a route and its OpenAPI entry.
 
 mod artifacts;
-mod goals;
+pub mod goals;
 mod joining;
 pub mod lab;
 pub mod people;
+pub mod science;
 
 use std::sync::{Arc, OnceLock};
 
@@ -63,6 +64,32 @@ pub fn routes() -> Router<Shared> {
             get_with(goals::replay, says("Reads the snapshot as it was then.")),
         )
         .api_route("/api/goals/{id}/tasks/{task}", get_with(goals::task, says("Reads any task.")))
+        .api_route(
+            "/api/tables",
+            post_with(science::preview, says("Shows how a table is read, and keeps nothing. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/results",
+            get_with(science::results, says("Reads all that a planner needs.")),
+        )
+        .api_route(
+            "/api/goals/{id}/sheets",
+            post_with(science::upload, says("Enters a filled-in run sheet. For people.")),
+        )
+        .api_route("/api/goals/{id}/sheets/{task}", get_with(science::sheet, says("Reads any run sheet.")))
+        .api_route(
+            "/api/goals/{id}/sheets/{task}/file",
+            get_with(science::sheet_file, says("Downloads a run sheet as CSV.")),
+        )
+        .api_route("/api/goals/{id}/evidence", get_with(science::evidence, says("Reads a round's evidence.")))
+        .api_route(
+            "/api/goals/{id}/export.csv",
+            get_with(science::export, says("Downloads every experiment or finding.")),
+        )
+        .api_route(
+            "/api/goals/{id}/report.html",
+            get_with(science::report, says("Downloads the evidence as a self-contained page.")),
+        )
         .api_route("/api/goals/{id}/runs/{task}", get_with(lab::run, says("Reads a run's film and tour.")))
         .api_route(
             "/api/goals/{id}/runs/{task}/link",

@@ -1,6 +1,9 @@
 //! The form that a goal file is otherwise written in.
 
-use atelier_api::{BudgetSection, Created, Direction, Fault, GoalFile, LabSection, Model, ObjectiveSection};
+mod columns;
+
+use atelier_api::{BudgetSection, Created, Fault, GoalFile, LabSection, Model, ObjectiveSection};
+use columns::Columns;
 use leptos::prelude::*;
 
 use super::brand;
@@ -10,11 +13,12 @@ use crate::{
 };
 
 /// The value of each choice of lab, its name and what it means. The styles show its fields.
-const LABS: [(&str, &str, &str); 3] = [
+const LABS: [(&str, &str, &str); 4] = [
+    ("bench", "Your own bench", "The team proposes experiments. You run them, and enter the results."),
     (
         "table",
-        "Your own table",
-        "The built-in team searches a CSV of conditions and results, one row at a time.",
+        "A table, as a simulated lab",
+        "The team searches a finished table one row at a time, without seeing its results.",
     ),
     ("snar", "The built-in reaction", "The built-in team optimises a simulated SNAr coupling."),
     ("none", "No lab", "A question for people and agents: they return findings, review them, and you adopt."),
@@ -22,17 +26,18 @@ const LABS: [(&str, &str, &str); 3] = [
 
 #[component]
 pub fn NewGoal() -> impl IntoView {
-    let create = |fields: Fields| async move {
-        let created = client::post("/api/goals", &goal_file(&fields).await?, &fields.key).await;
+    let columns = Columns::new();
+    let create = move |fields: Fields| async move {
+        let created = client::post("/api/goals", &goal_file(&fields, columns)?, &fields.key).await;
         let Created { id } =
             created.map_err(|failed| Failed { message: in_the_forms_words(failed.message), ..failed })?;
-        client::go_to(&format!("/goals/{id}"));
+        client::go_to(&format!("/goals/{id}{}", if fields.text("lab") == "bench" { "/bench" } else { "" }));
         Ok(())
     };
     let choice = |(value, name, meaning): (&'static str, &'static str, &'static str)| {
         view! {
             <label class="choice">
-                <input type="radio" name="lab" value=value checked=value == "table" />
+                <input type="radio" name="lab" value=value checked=value == "bench" />
                 <strong>{name}</strong>
                 <small>{meaning}</small>
             </label>
@@ -46,14 +51,7 @@ pub fn NewGoal() -> impl IntoView {
         {long_field("What is the question, and why does it matter?", "purpose", "", false)}
         <fieldset class="labs"><legend>"Where do results come from?"</legend>{LABS.map(choice)}</fieldset>
         <div class="for-none">{long_field("What would a good enough answer look like?", "success", "", false)}</div>
-        <div class="for-table">
-            {field("Table", "A CSV file. It stays hidden from the team, which sees only the conditions.", view! { <input name="table" type="file" accept=".csv,.tsv,.txt" /> })}
-            <div class="pair">
-                {field("Result column", "", view! { <input name="measure" placeholder="yield" /> })}
-                {field("Better is", "", view! { <select name="direction"><option value="up">"Higher"</option><option value="down">"Lower"</option></select> })}
-            </div>
-            {field("Columns to ignore", "Ids, notes and other results, with commas between. The rest are parameters.", view! { <input name="ignore" /> })}
-        </div>
+        <div class="for-data">{columns.view()}</div>
         <div class="for-labs">
             <div class="pair">
                 {field("Experiments", "Checks count too.", number("experiments", "60"))}
@@ -63,12 +61,12 @@ pub fn NewGoal() -> impl IntoView {
                 {field("Target", "The goal finishes when it is reached.", number("target", "None"))}
                 {field("Seed", "The same seed gives the same campaign.", number("seed", "1"))}
             </div>
-            <label class="choice">
+            <label class="choice simulated">
                 <input type="checkbox" name="drift" />
                 <strong>"Make one detector drift"</strong>
                 <small>"It reads 10 % off, and no member is told."</small>
             </label>
-            <label class="choice">
+            <label class="choice simulated">
                 <input type="checkbox" name="mishaps" />
                 <strong>"Let devices and robots fail"</strong>
                 <small>"The lab recovers where it safely can, and asks you where it cannot."</small>
@@ -84,7 +82,7 @@ pub fn NewGoal() -> impl IntoView {
     }
 }
 
-async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
+fn goal_file(fields: &Fields, columns: Columns) -> Result<GoalFile, Failed> {
     let mut file =
         GoalFile { title: fields.text("title"), purpose: fields.text("purpose"), ..Default::default() };
     let mishaps = fields.given("mishaps").into_iter().flat_map(|_| Fault::ON_THE_FLOOR);
@@ -95,21 +93,10 @@ async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
     let mut objective = ObjectiveSection::default();
     match fields.text("lab").as_str() {
         "snar" => lab.model = Some(Model::Snar),
-        "table" => {
-            (lab.table, lab.table_text) = Some(fields.text_file("table").await?).unzip();
-            lab.ignore = fields
-                .text("ignore")
-                .split(',')
-                .map(str::trim)
-                .filter(|name| !name.is_empty())
-                .map(Into::into)
-                .collect();
-            objective.measure = Some(fields.given("measure").unwrap_or("yield".into()));
-            objective.direction = Some(if fields.text("direction") == "up" {
-                Direction::Maximize
-            } else {
-                Direction::Minimize
-            });
+        "table" => columns.fill(fields, true, &mut file, (&mut objective, &mut lab))?,
+        "bench" => {
+            lab.faults.clear();
+            columns.fill(fields, false, &mut file, (&mut objective, &mut lab))?;
         }
         _ => return Ok(GoalFile { success: fields.text("success"), ..file }),
     }
@@ -122,8 +109,17 @@ async fn goal_file(fields: &Fields) -> Result<GoalFile, Failed> {
 /// The server names a goal file's keys, which this form shows under other names.
 fn in_the_forms_words(message: String) -> String {
     let names = [
-        ("`objective.measure`", "“Result column”"),
-        ("`lab.ignore`", "“Columns to ignore”"),
+        ("`objective.measure`", "The result"),
+        ("`objective.limits`", "Limits"),
+        ("`lab.constraints`", "Constraints"),
+        ("`parameters`: ", ""),
+        ("`lab.bench`: ", ""),
+        ("to `lab.ignore`", "to those that are left out"),
+        ("`min` and `max`, or `values`", "“From” and “To”, or a list"),
+        (
+            "Declare [[parameters]], or give past results in `lab.history`.",
+            "Name something, and choose “Vary it”.",
+        ),
         ("`budget.experiments`", "“Experiments”"),
         ("`budget.batch`", "“In each round”"),
     ];

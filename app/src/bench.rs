@@ -1,0 +1,204 @@
+//! Run sheets: what to do at the bench, and where its results are entered or corrected.
+
+use atelier_api::{
+    BenchRun, Entry, LabRow, Label, Lack, ReadingId, Receipt, RowKey, SheetRow, TaskId, Value,
+    command::Enter, wording,
+};
+use leptos::prelude::*;
+
+use crate::{
+    client::{self, Failed},
+    goal::{Room, Table},
+    widgets::{Fields, Form, button, each, field, paragraph, when_changed},
+};
+
+pub fn sheets(room: Room) -> AnyView {
+    let Some(lab) = room.rows.peek(|rows| rows.goal.lab.clone()) else { return ().into_any() };
+    let lab = StoredValue::new(lab);
+    let standing = move || {
+        let best = room.rows.read(RowKey::Conclusion, |rows| rows.conclusion.as_ref()?.best.clone());
+        let is_open =
+            room.rows.read(Table::Sheets, |rows| rows.sheets.iter().any(|sheet| sheet.version.is_none()));
+        (best, !is_open && room.goal(|goal| goal.phase == atelier_api::Phase::Working))
+    };
+    let standing = when_changed(standing, move |(best, planning)| {
+        let lab = lab.read_value();
+        let best = best.map(|best| {
+            let settings = wording::brief_settings(&best.conditions, &lab.parameters);
+            view! {
+                <a class="best" href=format!("/goals/{}/evidence", room.id())>
+                    <span class="eyebrow">"Best so far"</span>
+                    <strong>{lab.objective.amount(best.value)}</strong>
+                    <small>{format!("{}, {}", lab.objective.measure, best.basis(lab.repeats))}</small>
+                    <span>{settings}</span>
+                </a>
+            }
+        });
+        view! { {best} {planning.then(|| paragraph("empty", "The team is working out what to run next."))} }
+    });
+    let tasks = move || {
+        room.rows.read(Table::Sheets, |rows| rows.sheets.iter().rev().map(|sheet| sheet.task).collect())
+    };
+    view! { {standing} {each(tasks, move |task| sheet(room, lab, task))} }.into_any()
+}
+
+fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> {
+    let first = room.rows.peek(|rows| rows.sheet(task).cloned())?;
+    let (title, ids) = (first.title.clone(), first.runs.iter().map(|run| run.id).collect::<Vec<_>>());
+    let row = Memo::new(move |_| {
+        room.rows.read(RowKey::Sheet(task), |rows| rows.sheet(task).unwrap_or(&first).clone())
+    });
+    let is_open = Memo::new(move |_| row.read().version.is_none());
+    let progress = move || {
+        let runs = &row.read().runs;
+        format!(
+            "{} of {} entered",
+            runs.iter().filter(|run| run.result != Err(Lack::Pending)).count(),
+            runs.len()
+        )
+    };
+    let card = move |(place, id): (usize, ReadingId)| {
+        when_changed(move || row.read().runs[place].clone(), move |run| run_card(&lab.read_value(), id, run))
+    };
+    let save = move |fields: Fields| async move {
+        let entries = entries(&fields, &lab.read_value(), &row.read_untracked());
+        let receipt =
+            client::send_command(&room.id(), &Enter { entries, go_on: false }.into(), &fields.key).await?;
+        room.dialogs.tell(receipt.effects);
+        Ok(())
+    };
+    let runs = view! { <ol class="runs">{ids.into_iter().enumerate().map(card).collect_view()}</ol> };
+    let others = view! {
+        {move || is_open.get().then(|| button("", "Go on without the rest…", move || go_on(room)))}
+        {button("", "Upload…", move || upload(room))}
+    };
+    let view = view! {
+        <details class="run-sheet" class:filed=move || !is_open.get() open=is_open>
+            <summary><h2>{title}</h2> <small>{progress}</small></summary>
+            <div class="buttons">
+                <a class="button quiet" href=format!("{}/sheets/{task}/file", room.path()) download>"Download the sheet"</a>
+                {button("quiet", "Print", || drop(window().print()))}
+            </div>
+            {move || (!is_open.get()).then(|| paragraph("muted", "A change here makes a new version, and the analysis is done again."))}
+            <fieldset disabled=move || !room.is_open()>{Form::new("Save", save).with_cancel(others.into_any()).around(runs.into_any())}</fieldset>
+        </details>
+    };
+    Some(view.into_any())
+}
+
+fn input(label: String, name: String, value: String) -> AnyView {
+    field(label, "", view! { <input name=name value=value autocomplete="off" /> })
+}
+
+fn titled(name: &str, unit: &Option<String>) -> String {
+    unit.as_ref().map_or(name.into(), |unit| format!("{name} ({unit})"))
+}
+
+/// What each of a run's fields holds when it is drawn.
+fn shown(lab: &LabRow, run: &BenchRun) -> (String, &'static str) {
+    match run.result {
+        Err(lack @ (Lack::Failed | Lack::Skipped)) => (String::new(), lack.label()),
+        _ => (run.result_cell(&lab.objective.measure), ""),
+    }
+}
+
+fn run_card(lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
+    let (objective, (result, lack)) = (&lab.objective, shown(lab, &run));
+    let used = |name: &String| run.used.get(name).map(Value::to_string).unwrap_or_default();
+    let setting = |Label { name, unit }: &Label| {
+        let was = run.proposed.get(name).filter(|proposed| run.used.get(name) != Some(proposed));
+        let was = was.map(|proposed| view! { " " <small>{format!("(proposed {proposed})")}</small> });
+        view! { <div><dt>{name.clone()}</dt><dd>{format!("{} {}", used(name), unit.as_deref().unwrap_or_default())}{was}</dd></div> }
+    };
+    let others = objective.others.iter().enumerate().map(|(place, other)| {
+        input(titled(&other.name, &other.unit), format!("other-{id}-{place}"), run.other_cell(&other.name))
+    });
+    let edits = lab.parameters.iter().enumerate().map(|(place, label)| {
+        input(titled(&label.name, &label.unit), format!("used-{id}-{place}"), used(&label.name))
+    });
+    let outcomes = [("", "As normal"), ("failed", "It failed"), ("skipped", "Skip it")];
+    let outcomes =
+        outcomes.map(|(value, words)| view! { <option value=value selected=value == lack>{words}</option> });
+    let (tone, state) = match run.result {
+        Ok(_) => ("accepted", "✓ Entered"),
+        Err(Lack::Pending) => ("", ""),
+        Err(Lack::Skipped) => ("", "Skipped"),
+        Err(Lack::Failed) => ("problem", "Failed"),
+    };
+    view! {
+        <li class="run" aria-label=format!("Run {id}")>
+            <p><strong>{format!("Run {id}")}</strong> <small>{run.kind()}</small> <small data-tone=tone>{state}</small></p>
+            <dl>{lab.parameters.iter().map(setting).collect_view()}</dl>
+            <div class="entries">{input(titled(&objective.measure, &objective.unit), format!("result-{id}"), result)} {others.collect_view()}</div>
+            {paragraph("muted prose", run.note.clone())}
+            <details>
+                <summary>"Skip, failed, other conditions or a note"</summary>
+                <div class="entries">
+                    {field("Outcome", "", view! { <select name=format!("lack-{id}")>{outcomes}</select> })}
+                    {edits.collect_view()}
+                    {input("Note".into(), format!("note-{id}"), run.note.clone())}
+                </div>
+            </details>
+        </li>
+    }
+    .into_any()
+}
+
+/// Only what was changed is sent, so two people can fill in one sheet.
+fn entries(fields: &Fields, lab: &LabRow, sheet: &SheetRow) -> Vec<Entry> {
+    let changed = |name: String, was: &str| {
+        Some(fields.text(&name).trim().to_owned()).filter(|text| text != was.replace(['\r', '\n'], "").trim())
+    };
+    let entry = |run: &BenchRun| {
+        let (id, (result, lack)) = (run.id, shown(lab, run));
+        let others = lab.objective.others.iter().enumerate().filter_map(|(place, other)| {
+            Some((
+                other.name.clone(),
+                Value::Text(changed(format!("other-{id}-{place}"), &run.other_cell(&other.name))?),
+            ))
+        });
+        let conditions = lab.parameters.iter().enumerate().filter_map(|(place, Label { name, .. })| {
+            Some((
+                name.clone(),
+                Value::Text(changed(format!("used-{id}-{place}"), &run.used.get(name)?.to_string())?),
+            ))
+        });
+        let (typed, chosen) = (changed(format!("result-{id}"), &result), changed(format!("lack-{id}"), lack));
+        let result = chosen.clone().filter(|word| !word.is_empty()).or(typed).or(chosen);
+        Entry {
+            run: id,
+            result: result.map(Value::Text),
+            others: others.collect(),
+            conditions: conditions.collect(),
+            note: changed(format!("note-{id}"), &run.note),
+        }
+    };
+    sheet.runs.iter().map(entry).collect()
+}
+
+fn go_on(room: Room) {
+    room.dialogs.show("Go on without the rest", move || {
+        let command = |_| async { Ok(Enter { entries: vec![], go_on: true }.into()) };
+        let effect = "The team goes on with the results that are saved.\nThe other runs stay pending, and you can enter them later.";
+        room.dialogs.command_form(room.id(), "Go on", command).around(paragraph("effect", effect).into_any())
+    });
+}
+
+fn upload(room: Room) {
+    let send = move |fields: Fields| async move {
+        let receipt: Receipt =
+            client::post(&format!("{}/sheets", room.path()), &fields.file("file").await?, &fields.key)
+                .await?;
+        room.dialogs.tell(receipt.effects);
+        room.dialogs.close();
+        Ok::<_, Failed>(())
+    };
+    room.dialogs.show("Upload a run sheet", move || {
+        let file = field(
+            "File",
+            "The downloaded sheet, filled in, as CSV or xlsx. Empty cells change nothing.",
+            view! { <input name="file" type="file" required /> },
+        );
+        Form::new("Upload", send).with_cancel(button("", "Cancel", move || room.dialogs.close())).around(file)
+    });
+}
