@@ -79,7 +79,9 @@ def propose(results: Json) -> Json:
         if known := space.point(result["conditions"]):
             taken.add(known)
             params = dict(zip(space.values, known))
-            study.add_trial(optuna.trial.create_trial(params=params, distributions=space.distributions, value=result["value"]))
+            study.add_trial(
+                optuna.trial.create_trial(params=params, distributions=space.distributions, value=result["value"])
+            )
 
     experiments: list[Json] = []
     for _ in range(MOST_TRIES):

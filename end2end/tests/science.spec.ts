@@ -65,8 +65,10 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   };
   await enter("Round 1", { 3: "850" });
   await expect(sheet(page, "Round 1")).toContainText("1 of 3 entered");
+  await item(page, "Run 1").getByLabel("yield").fill("12");
   await page.reload();
   await hydrated(page);
+  await expect(item(page, "Run 1").getByLabel("yield")).toHaveValue("12");
   await item(page, "Run 2").getByText("Skip, failed").click();
   await item(page, "Run 2").getByLabel("Outcome").selectOption("failed");
   await enter("Round 1", { 1: "fourty" });
@@ -76,7 +78,11 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
 
   await item(page, "Run 4").getByText("Skip, failed").click();
   await item(page, "Run 4").getByLabel("temperature").fill("52.5");
-  await enter("Round 2", { 4: "88%", 5: "<5", 6: "61" });
+  await enter("Round 2", { 4: "88%", 5: "<5" });
+  await item(page, "Run 6").getByLabel("yield").fill("61");
+  await press(sheet(page, "Round 2"), "Go on without the rest…");
+  await press(page.getByRole("dialog"), "Go on");
+  await expect(sheet(page, "Round 2")).toContainText("3 of 4 entered");
   await expect(sheet(page, "Round 3")).toBeVisible();
   await fitsItsWidth(page);
   await sheet(page, "Round 1").locator("summary").first().click();

@@ -160,6 +160,13 @@ async fn the_run_sheet_uploads_again_as_it_is_and_an_old_copy_erases_nothing() {
     );
     assert!(upload(&goal, &scratch.prints(&["goal", "sheet", id])).await.text.contains("changes nothing"));
 
+    let corrected = owner.act(&goal, "enter", json!({"entries": [{"run": 1, "result": 51}]})).await;
+    assert!(corrected.text.contains("yield 51, in place of 41.5"), "{}", corrected.text);
+    assert!(upload(&goal, &filled(1, ";41,5;;")).await.text.contains("has since been corrected"));
+    owner.act(&goal, "enter", json!({"entries": [{"run": 1, "conditions": {"temp": 21.5}}]})).await.ok();
+    upload(&goal, &filled(1, ";52;;")).await.ok();
+    assert_eq!(owner.rows(&goal).await.sheets[0].runs[0].used["temp"].number(), Some(21.5));
+
     owner.act(&goal, "enter", json!({"go_on": true})).await.ok();
     waiting(owner, &goal, 2).await;
     let results = owner.get(&format!("{goal}/results")).await.ok();
@@ -173,4 +180,46 @@ async fn the_run_sheet_uploads_again_as_it_is_and_an_old_copy_erases_nothing() {
     owner.act(&goal, "enter", json!({"entries": [{"run": 4, "result": 7}]})).await.ok();
     owner.act(&goal, "stop", json!({})).await.ok();
     assert_eq!(owner.rows(&goal).await.versions.last().unwrap().summary, "1 reading; 3 pending");
+}
+
+#[tokio::test]
+async fn correcting_a_false_winner_drops_its_repeats_and_its_conclusion() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let mut spec = goal(30);
+    spec["objective"]["target"] = json!(90);
+    let (owner, goal) = (&server.owner, server.create(spec).await);
+    let first = waiting(owner, &goal, 1).await.sheets.remove(0).runs;
+    owner.act(&goal, "enter", results(&first, &[json!(920), json!(91), json!("failed")])).await.ok();
+    waiting(owner, &goal, 2).await;
+    owner.act(&goal, "enter", results(&first, &[json!(29)])).await.ok();
+    let rows = owner.until(&goal, |rows| rows.sheets.len() == 3 && rows.sheets[1].version.is_some()).await;
+    assert_eq!(rows.sheets[2].runs[0].used, first[1].used);
+
+    owner.act(&goal, "enter", results(&rows.sheets[2].runs, &["skipped"; 3].map(Into::into))).await.ok();
+    owner.until(&goal, |rows| rows.goal.needs.iter().any(|need| need.subject == RowKey::Goal)).await;
+    owner.act(&goal, "enter", results(&first, &["failed"; 2].map(Into::into))).await.ok();
+    let rows = waiting(owner, &goal, 4).await;
+    assert!(rows.conclusion.is_none() && rows.sheets[3].runs[0].purpose == Purpose::Search);
+}
+
+#[tokio::test]
+async fn a_bound_keeps_to_a_limit_only_if_it_proves_it() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    for (limit, purities) in
+        [("purity >= 95", ["<95", "<100", "≥95"]), ("purity > 99", ["99", ">=99", ">99"])]
+    {
+        let mut spec = goal(30);
+        spec["objective"] = json!({"measure": "yield", "direction": "maximize", "limits": [limit]});
+        let (owner, goal) = (&server.owner, server.create(spec).await);
+        waiting(owner, &goal, 1).await;
+        let entry = |(run, purity): (u32, &str)| json!({"run": run, "result": 100 - run, "others": {"purity": purity}});
+        owner
+            .act(&goal, "enter", json!({"entries": (1..).zip(purities).map(entry).collect::<Vec<_>>()}))
+            .await
+            .ok();
+        let best = waiting(owner, &goal, 2).await.conclusion.unwrap().best.unwrap();
+        assert_eq!((best.value, best.within_limits), (97.0, true), "{limit}");
+    }
 }

@@ -144,3 +144,11 @@ fn a_workbook_is_read_as_it_is_shown() {
         table::preview("cut.xlsx", &bytes[..bytes.len() / 2]).unwrap_err().problem.contains("as a workbook")
     );
 }
+
+#[test]
+fn mixed_conventions_and_vast_grids_are_refused() {
+    let problem = |text: &str| table::preview("t.csv", text.as_bytes()).unwrap_err().problem;
+    assert!(problem("x\tyield\n1.125\t85,5\n2\t3").contains("“1.125” could hold"));
+    assert!(problem("x;y;yield\n1.5;1,250;8\n2.5;1,5;3").contains("“1,250” could hold"));
+    assert!(problem(&format!("x,yield{}\n1,2", ",".repeat(1_000))).contains("1000 columns"));
+}

@@ -25,6 +25,16 @@ pub fn digits(cell: &str) -> &str {
     cell.trim().trim_start_matches(['<', '>', '≤', '≥', '=']).trim_end_matches('%').trim()
 }
 
+/// A bound's sign, as one character.
+pub fn sign(bound: &str) -> char {
+    match (bound.contains(['<', '≤']), bound.contains(['=', '≤', '≥'])) {
+        (true, false) => '<',
+        (true, true) => '≤',
+        (false, false) => '>',
+        (false, true) => '≥',
+    }
+}
+
 pub fn same_name(a: &str, b: &str) -> bool {
     let words = |name: &str| name.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
     words(a) == words(b)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use crate::{Bounds, Conditions, ReadingId, RoundId, Space, TaskId, wire::*, wording};
+use crate::{Bounds, Conditions, ReadingId, RoundId, Space, TaskId, cell, wire::*, wording};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Objective {
@@ -39,6 +39,20 @@ pub enum Direction {
     Maximize,
     #[serde(alias = "minimise")]
     Minimize,
+}
+
+impl Measure {
+    /// What counts against the limit, if `value` was written as a bound. None if that leaves it open.
+    pub fn standing_for(&self, value: f64, bound: Option<&String>) -> Option<f64> {
+        let (Some(limit), Some(sign)) = (&self.limit, bound.map(|bound| cell::sign(bound))) else {
+            return Some(value);
+        };
+        let furthest = if matches!(sign, '<' | '≤') { f64::MIN } else { f64::MAX };
+        // More than a strict limit's own inset.
+        let inset = if matches!(sign, '<' | '>') { 1e-7 * value.abs().max(1.0) } else { 0.0 };
+        let nearest = value + inset.copysign(furthest);
+        (limit.bounds.hold(nearest) == limit.bounds.hold(furthest)).then_some(nearest)
+    }
 }
 
 impl Objective {
@@ -173,6 +187,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Whether a bound stands in for its value, or leaves a limit open.
+    pub fn is_inexact(&self) -> bool {
+        self.bounded.keys().any(|name| !self.others.contains_key(name))
+    }
+
     pub fn by_hand(
         id: ReadingId,
         round: RoundId,

@@ -96,10 +96,12 @@ impl Domain {
 
     pub fn at(&self, index: u32) -> Value {
         match self {
-            Self::Range { min, step, .. } => {
-                // So that 0.1 + 0.2 is 0.3.
-                let scale = 10f64.powi((6 - step.log10().floor() as i32).max(0));
-                Value::Number(((min + step * f64::from(index)) * scale).round() / scale + 0.0)
+            Self::Range { min, max, step, .. } => {
+                // To 14 digits, so that 0.1 + 0.2 is 0.3.
+                let scale = 10f64.powi((13 - min.abs().max(max.abs()).log10().floor() as i32).clamp(0, 300));
+                Value::Number(
+                    (((min + step * f64::from(index)) * scale).round() / scale).max(*min).min(*max) + 0.0,
+                )
             }
             Self::Levels(levels) => levels[index as usize].clone(),
         }

@@ -23,7 +23,11 @@ pub(crate) fn challenge(desk: Desk, task: TaskId, version: VersionId) -> Result<
     };
     let notebook = desk.notebook(lab.readings)?;
     let adopted = rows.conclusion.as_ref().and_then(|conclusion| conclusion.best.as_ref());
+    let allowed = desk.with_space(|space| space.allows(&winner.conditions))?;
     let case = Case {
+        meets_target: allowed
+            && lab.objective.admits(&winner.others)
+            && lab.objective.is_met_by(winner.value),
         lab,
         analysis: &analysis,
         winner,
@@ -32,8 +36,7 @@ pub(crate) fn challenge(desk: Desk, task: TaskId, version: VersionId) -> Result<
             .and_then(|row| rows.task(row.task?))
             .is_some_and(|task| task.brief == Brief::Analyse { closing: true }),
         is_new: adopted.is_none_or(|best| best.conditions != winner.conditions),
-        repeatable: desk.with_space(|space| space.allows(&winner.conditions))?
-            && !lab.declined.contains(&winner.conditions),
+        repeatable: allowed && !lab.declined.contains(&winner.conditions),
         readings: notebook.readings(),
     };
 
@@ -66,6 +69,7 @@ struct Case<'a> {
     readings: Vec<&'a Reading>,
     /// A past result can lie outside what may be run.
     repeatable: bool,
+    meets_target: bool,
 }
 
 impl Case<'_> {
@@ -91,8 +95,7 @@ impl Case<'_> {
     /// Standards and a repeat come first, since what they show can change the winner.
     fn checks_to_order(&self) -> Vec<Sample> {
         let budget = self.lab.budget;
-        let ending =
-            self.closing || budget.searchable == 0 || self.lab.objective.is_met_by(self.winner.value);
+        let ending = self.closing || budget.searchable == 0 || self.meets_target;
         let mut samples = if self.lab.bench { vec![] } else { self.tests(ending) };
         let is_settled = self.closing && self.lab.readings == Some(self.analysis.through);
         if samples.is_empty() && is_settled && self.repeatable && !self.confirmation_was_ordered() {

@@ -45,6 +45,11 @@ impl Group<'_> {
         }
     }
 
+    /// Bounds that agree show nothing of the noise.
+    fn is_exact(&self) -> bool {
+        !self.0.iter().any(|one| one.reading.is_inexact())
+    }
+
     fn mean(&self) -> f64 {
         mean(self.0.iter().map(|one| one.value())).unwrap_or_default()
     }
@@ -120,7 +125,7 @@ pub fn groups<'a>(readings: &[Corrected<'a>]) -> Vec<Group<'a>> {
 /// Pooled over the groups that have replicates.
 pub fn noise<'a>(groups: impl IntoIterator<Item = &'a Group<'a>>) -> Option<Noise> {
     let (mut squares, mut freedom) = (0.0, 0);
-    for group in groups {
+    for group in groups.into_iter().filter(|group| group.is_exact()) {
         let mean = group.mean();
         squares += group.0.iter().map(|one| (one.value() - mean).powi(2)).sum::<f64>();
         freedom += group.0.len() - 1;
@@ -152,7 +157,8 @@ pub fn confirmation(ranked: &[Group], held_out: &[Corrected]) -> Option<Confirma
     let winner = ranked.first()?.0[0].conditions;
     let repeats = groups(held_out).into_iter().find(|group| group.0[0].conditions == winner)?;
     let Measured { value, others, readings, .. } = repeats.measured();
-    let noise = noise(ranked.iter().take(RANKED).chain([&repeats])).filter(|noise| noise.deviation > 0.0);
+    let noise = noise(ranked.iter().take(RANKED).chain([&repeats]))
+        .filter(|noise| noise.deviation > 0.0 && repeats.is_exact());
     let interval = noise.and_then(|Noise { deviation, freedom }| {
         let t = StudentsT::new(0.0, 1.0, freedom as f64).ok()?.inverse_cdf(0.975);
         let half = t * deviation / (readings.len() as f64).sqrt();

@@ -88,7 +88,10 @@ fn a_single_reading_must_beat_a_replicated_one_by_more_than_luck() {
         let values = [(1.0, 88.0), (1.0, 92.0), (1.0, 88.0), (1.0, 92.0), (2.0, single)];
         let raw: Vec<_> = (1..)
             .zip(values)
-            .map(|(id, (x, value))| Reading { stored: stored.then_some(id % 2), ..Reading::by_hand(ReadingId(id), RoundId(1), Purpose::Search, at(x), value) })
+            .map(|(id, (x, value))| Reading {
+                stored: stored.then_some(id % 2),
+                ..Reading::by_hand(ReadingId(id), RoundId(1), Purpose::Search, at(x), value)
+            })
             .collect();
         let groups = statistics::groups(&statistics::corrected(&raw.iter().collect::<Vec<_>>(), &[]));
         let noise = statistics::noise(&groups);
@@ -97,6 +100,26 @@ fn a_single_reading_must_beat_a_replicated_one_by_more_than_luck() {
     assert_eq!(winner(91.5, false).conditions, at(1.0));
     assert_eq!(winner(92.5, false).conditions, at(2.0));
     assert_eq!(winner(50.0, true).readings, [ReadingId(1), ReadingId(2)]);
+}
+
+#[test]
+fn bounds_that_agree_show_no_noise() {
+    let bound = |id| Reading {
+        bounded: [("yield".into(), ">99".into())].into(),
+        ..Reading::by_hand(ReadingId(id), RoundId(1), Purpose::Search, at(1.0), 99.0)
+    };
+    let raw = [1, 2, 3].map(bound);
+    assert!(statistics::noise(&statistics::groups(&statistics::corrected(&raw.each_ref(), &[]))).is_none());
+}
+
+#[test]
+fn a_range_of_thirds_holds_its_own_values() {
+    for (min, step) in [(0.333_333_333, 0.01), (0.0, 0.333_333_333_3), (-0.3, 0.1)] {
+        let domain = Domain::Range { min, max: 1.0, step, whole: false };
+        assert!((0..domain.size()).all(
+            |index| domain.holds(&domain.at(index)) && domain.index_of(&domain.at(index)) == Some(index)
+        ));
+    }
 }
 
 #[test]

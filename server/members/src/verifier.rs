@@ -127,7 +127,11 @@ pub(crate) fn check_analysis(
                 objective,
             )?;
             let leaders = order.iter().take(RANKED).map(|(_, tally)| *tally);
-            check_interval(claimed.interval, tally, pooled(leaders.chain([tally])))?;
+            check_interval(
+                claimed.interval,
+                tally,
+                pooled(leaders.chain([tally])).filter(|_| !tally.inexact),
+            )?;
         }
         (None, Some(_)) => return Err("It leaves out the repeats that confirm the winner.".into()),
         (Some(_), None) => return Err("No repeat of the winner was taken after it was chosen.".into()),
@@ -164,6 +168,7 @@ struct Tally {
     ids: Vec<ReadingId>,
     values: Vec<f64>,
     others: BTreeMap<String, Vec<f64>>,
+    inexact: bool,
 }
 
 type Tallies<'a> = BTreeMap<&'a Conditions, Tally>;
@@ -181,6 +186,7 @@ fn tally<'a>(raw: &[&'a Reading], gains: [f64; 2]) -> (Tallies<'a>, Tallies<'a>)
         let confirms = reading.purpose == Purpose::Confirmation && Some(place) > last_search;
         let tally = if confirms { &mut held_out } else { &mut choosing }.entry(conditions).or_default();
         tally.ids.push(reading.id);
+        tally.inexact |= reading.is_inexact();
         tally.values.push(reading.value / gain);
         reading
             .others
@@ -223,11 +229,14 @@ fn average(values: &[f64]) -> f64 {
 
 /// The deviation within conditions, from the differences between their pairs, and its degrees of freedom.
 fn pooled<'a>(tallies: impl Iterator<Item = &'a Tally>) -> Option<(f64, f64)> {
-    let (squares, freedom) = tallies.fold((0.0, 0.0), |(squares, freedom), Tally { values, .. }| {
-        let count = values.len() as f64;
-        let differences = values.iter().flat_map(|a| values.iter().map(move |b| (a - b) * (a - b)));
-        (squares + differences.sum::<f64>() / (2.0 * count), freedom + count - 1.0)
-    });
+    let (squares, freedom) = tallies.filter(|tally| !tally.inexact).fold(
+        (0.0, 0.0),
+        |(squares, freedom), Tally { values, .. }| {
+            let count = values.len() as f64;
+            let differences = values.iter().flat_map(|a| values.iter().map(move |b| (a - b) * (a - b)));
+            (squares + differences.sum::<f64>() / (2.0 * count), freedom + count - 1.0)
+        },
+    );
     (freedom > 0.0).then(|| ((squares / freedom).sqrt(), freedom))
 }
 

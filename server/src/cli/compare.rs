@@ -78,7 +78,9 @@ fn words(Standing { planner, reached, searches, experiments, lab_hours, seeds }:
         value.map_or("a miss".into(), |value| ((value * 100.0).round() / 100.0).to_string())
     };
     let figure = |Median { median, interval }: &Median| {
-        let interval = interval.map(|[low, high]| format!(" ({} to {})", value(low), value(high)));
+        let interval = interval
+            .filter(|[low, _]| low.is_some())
+            .map(|[low, high]| format!(" ({} to {})", value(low), value(high)));
         format!("{}{}", value(*median), interval.unwrap_or_default())
     };
     format!(

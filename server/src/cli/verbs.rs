@@ -152,7 +152,7 @@ fn argument(id: String, form: &Value) -> Arg {
         let one = |given: &str| if text { Ok(Value::from(given)) } else { serde_json::from_str(given) };
         match list {
             true if given.starts_with('[') => serde_json::from_str(given),
-            true if name == "JSON" => one(given).map(|item| vec![item].into()),
+            true if name == "JSON" => serde_json::from_str(&format!("[{given}]")),
             true => given.split(',').map(str::trim).map(one).collect(),
             false => one(given),
         }

@@ -1,5 +1,7 @@
 //! Past results, as the readings from which a campaign starts.
 
+use std::collections::BTreeMap;
+
 use atelier_api::{
     Conditions, Domain, Lack, Objective, Parameter, Purpose, Reading, ReadingId, Readings, RoundId, Space,
     Unmeasured, Value,
@@ -78,14 +80,15 @@ pub(super) fn readings(
                 .zip(&table.measures)
                 .map(|(&name, results)| (name.clone(), results.cells[row], &results.written[row]))
         };
-        let others = cells().skip(1).filter_map(|(name, cell, _)| Some((name, value(cell).ok()?)));
-        let bounded = cells()
-            .filter(|(_, cell, _)| matches!(cell, Cell::Bound(_)))
-            .map(|(name, _, written)| (name, written.clone()));
+        let bounded = cells().filter(|(_, cell, _)| matches!(cell, Cell::Bound(_)));
+        let bounded: BTreeMap<_, _> = bounded.map(|(name, _, written)| (name, written.clone())).collect();
+        let others = cells().skip(1).zip(&objective.others).filter_map(|((name, cell, _), other)| {
+            other.standing_for(value(cell).ok()?, bounded.get(&name)).map(|value| (name, value))
+        });
         match value(table.measures[0].cells[row]) {
             Ok(value) => past.readings.push(Reading {
                 others: others.collect(),
-                bounded: bounded.collect(),
+                bounded,
                 ..Reading::by_hand(id, round, purpose, conditions, value)
             }),
             Err(why) => {

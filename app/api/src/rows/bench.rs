@@ -1,6 +1,6 @@
 //! Run sheets: a round's experiments, for a person to do.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     Conditions, Lack, Others, Purpose, Reading, ReadingId, RoundId, TaskId, Unmeasured, Value, VersionId,
@@ -29,6 +29,8 @@ pub struct BenchRun {
     /// The measures that were given only as a bound, as written.
     pub bounded: BTreeMap<String, String>,
     pub note: String,
+    /// Each measure or setting that was corrected, with what its cell held.
+    pub corrected: BTreeSet<(String, String)>,
 }
 
 /// A change to one run. What is left out stays as it is.
@@ -73,6 +75,14 @@ impl BenchRun {
     pub fn other_cell(&self, measure: &str) -> String {
         let value = || self.others.get(measure).map(f64::to_string);
         self.bounded.get(measure).cloned().or_else(value).unwrap_or_default()
+    }
+
+    /// Each measure and setting by name, as its cell shows it.
+    pub fn cells(&self, measure: &str) -> BTreeMap<String, String> {
+        let settings = self.used.iter().map(|(name, value)| (name.clone(), value.to_string()));
+        let others =
+            self.others.keys().chain(self.bounded.keys()).map(|name| (name.clone(), self.other_cell(name)));
+        settings.chain(others).chain([(measure.into(), self.result_cell(measure))]).collect()
     }
 
     pub fn kind(&self) -> &'static str {

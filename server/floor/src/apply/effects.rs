@@ -46,7 +46,7 @@ impl Edit<'_> {
         }
 
         let (mut readings, mut weighed) = (vec![], vec![]);
-        let values: BTreeMap<_, _> = seen().map(|(vial, seen)| (vial, seen)).collect();
+        let values: BTreeMap<_, _> = seen().collect();
         operation.row = row;
         let step = operation.step;
         self.change_rack(id, |rack| {

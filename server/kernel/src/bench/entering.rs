@@ -39,8 +39,14 @@ pub(crate) fn enter(goal: &Goal, by: MemberId, Enter { entries, go_on }: Enter) 
             .map_err(|refusal| Refusal::invalid(format!("Run {id}: {refusal}"), refusal.remedy()))?;
     }
     amended.retain(|id, run| run != stored[id].1);
+    for (id, run) in &mut amended {
+        let [before, now] = [stored[id].1, &*run].map(|run| run.cells(&campaign.objective.measure));
+        run.corrected.extend(before.into_iter().filter(|(_, cell)| !cell.is_empty()));
+        run.corrected.retain(|(name, cell)| now.get(name) != Some(cell));
+    }
 
-    let mut effects: Vec<_> = amended.values().take(EFFECTS_SHOWN).map(|run| effect(run, campaign)).collect();
+    let mut effects: Vec<_> =
+        amended.values().take(EFFECTS_SHOWN).map(|run| effect(run, stored[&run.id].1, campaign)).collect();
     effects.extend(
         (amended.len() > EFFECTS_SHOWN).then(|| format!("And {} more.", amended.len() - EFFECTS_SHOWN)),
     );
@@ -74,9 +80,10 @@ fn amend(
     }
     for (name, typed) in others {
         let other = named(&name, objective.others.iter(), |other| &other.name)?;
-        match measure(run, (&other.name, &other.unit), &typed)? {
-            Ok(value) => run.others.insert(other.name.clone(), value),
-            Err(_) => run.others.remove(&other.name),
+        let value = measure(run, (&other.name, &other.unit), &typed)?.ok();
+        match value.and_then(|value| other.standing_for(value, run.bounded.get(&other.name))) {
+            Some(value) => run.others.insert(other.name.clone(), value),
+            None => run.others.remove(&other.name),
         };
     }
     for (name, typed) in conditions {
@@ -143,7 +150,7 @@ fn measure(
         Cell::Exact(value) => Ok(value),
         Cell::Lacking(lack) => Err(lack),
         Cell::Bound(bound) => {
-            let sign = if typed.to_string().contains(['<', '≤']) { '<' } else { '>' };
+            let sign = cell::sign(&typed.to_string());
             run.bounded.insert(name.clone(), format!("{sign}{bound}"));
             Ok(bound)
         }
@@ -166,14 +173,15 @@ fn setting(Parameter { label, domain }: &Parameter, typed: &Value) -> Result<Val
     }
 }
 
-fn effect(run: &BenchRun, campaign: &Campaign) -> String {
-    let result = match run.result {
-        Ok(value) => format!("{} {value}", campaign.objective.measure),
-        Err(lack) => lack.label().into(),
-    };
-    let flaw = campaign
-        .space
-        .flaw_in(&run.used)
-        .map(|flaw| format!(" It {flaw}, which is outside the search space."));
-    format!("Run {}: {result}.{}", run.id, flaw.unwrap_or_default())
+fn effect(run: &BenchRun, before: &BenchRun, Campaign { objective, space, .. }: &Campaign) -> String {
+    let measure = &objective.measure;
+    let [now, was] = [run, before].map(|run| run.result_cell(measure));
+    let result = run.result.map_or_else(|lack| lack.label().into(), |_| format!("{measure} {now}"));
+    let was = (!was.is_empty() && was != now).then(|| format!(", in place of {was}"));
+    let is_share = measure.contains('%') || objective.unit.as_deref() == Some("%");
+    let doubt = (is_share && run.result.is_ok_and(|value| value > 100.0))
+        .then(|| " That is over 100 %. Is it a slip?".into());
+    let flaw = space.flaw_in(&run.used).map(|flaw| format!(" It {flaw}, which is outside the search space."));
+    let [was, doubt, flaw] = [was, doubt, flaw].map(Option::unwrap_or_default);
+    format!("Run {}: {result}{was}.{doubt}{flaw}", run.id)
 }

@@ -96,6 +96,7 @@ pub(crate) fn issue(
         others: Default::default(),
         bounded: Default::default(),
         note: String::new(),
+        corrected: Default::default(),
     });
     let issued =
         (!goal.bench.sheets.contains_key(&task)).then(|| Event::Issued { task, round, runs: runs.collect() });
@@ -105,14 +106,17 @@ pub(crate) fn issue(
 
 /// A sheet becomes readings once it is done, and again at each correction. A stop keeps what was entered.
 pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
-    let (&task, sheet) = goal.bench.sheets.iter().find(|(_, sheet)| {
+    let newest = goal.bench.sheets.keys().next_back();
+    let (&task, sheet) = goal.bench.sheets.iter().find(|&(task, sheet)| {
+        // A correction has changed the winner, and a newer sheet asks for repeats of that one.
+        let is_obsolete = sheet.version.is_none() && !sheet.is_search() && Some(task) != newest;
         let is_due = || {
             sheet.version.is_some()
                 || sheet.released
                 || goal.course.ending.is_some()
                 || sheet.awaited().next().is_none()
         };
-        sheet.changed_by.is_some() && is_due()
+        is_obsolete || (sheet.changed_by.is_some() && is_due())
     })?;
     let (mut readings, mut unmeasured, round) = (vec![], vec![], sheet.round);
     for run in &sheet.runs {
@@ -131,7 +135,7 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
         unmeasured,
         record: None,
     };
-    let hand = Hand { member: sheet.changed_by?, seat: None };
+    let hand = Hand { member: sheet.changed_by.unwrap_or(OWNER), seat: None };
     Some(team::hand_in(&goal.team, task, hand, Body::new(Content::Readings(body)), gist))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use atelier_api::{RowKey, VersionId};
+use atelier_api::{Brief, RowKey, VersionId};
 use serde::{Deserialize, Serialize};
 
 use super::Course;
@@ -75,6 +75,11 @@ impl Course {
     ) {
         let Some(request) = team.task_of(version).map(|task| &task.request) else { return };
         let claim = analyses.claims.get(&version);
+        if claim.is_none() && matches!(request.brief, Brief::Analyse { .. }) {
+            // Corrections have left no reading to rank.
+            let withdrawn = self.conclusion.take().into_iter().flat_map(|conclusion| conclusion.findings);
+            return changes.rows.extend(withdrawn.map(RowKey::Version).chain([RowKey::Conclusion]));
+        }
         let overtaken = claim.zip(self.claim()).is_some_and(|(new, old)| new.through < old.through);
         if request.requester != Party::Lead || overtaken || (request.round.is_some() && claim.is_none()) {
             return;

@@ -1,6 +1,10 @@
 //! Run sheets as rows, needs and moments.
 
-use atelier_api::{Mark, Need, NeedKind, Purpose, RowKey, SheetRow, TaskId, command::Complete, wording};
+use atelier_api::{
+    Mark, Need, NeedKind, Outcome, Purpose, RowKey, SheetRow, TaskId,
+    command::{Complete, Stop},
+    wording,
+};
 
 use super::{View, moments::Draft};
 use crate::{
@@ -73,12 +77,13 @@ impl View<'_> {
             from: Some(self.team.lead()),
             seq: self.team.stirred,
             reason: format!("The search is over: {}", outcome.label()),
-            detail:
-                "Entries can be corrected until you finish. To search on, revise the budget or the target."
-                    .into(),
+            detail: match outcome {
+ Outcome::TableExhausted => "Every combination of the parameters' values has been tried. Entries can be corrected until you finish.",
+ _ => "Entries can be corrected until you finish. To search on, revise the budget or the target.",
+ }.into(),
             subject: RowKey::Goal,
             choices: self
-                .offer("Finish", "The conclusion becomes final.", None, Complete { summary })
+                .offer("Finish", "The conclusion becomes final.", None, Complete { summary }).or_else(|| self.offer("Stop", "The goal ends with no conclusion.", None, Stop {}))
                 .into_iter()
                 .collect(),
         })

@@ -136,7 +136,10 @@ pub(super) fn settings(
             row,
             &format!("The rest of the column is numbers, so correct the cell, or remove a row of totals. {if_no_parameter}"),
         )),
-        Some(_) => Ok((Label { name, unit: None }, names(column, notes))),
+        Some(row) => {
+ notes.extend((words * 2 < numbers.len()).then(|| format!("{name} holds “{}” among numbers, so its values are read as names, and nothing between them is tried.", wording::excerpt(&column.cells[row], 40))));
+ Ok((Label { name, unit: None }, names(column, notes)))
+}
     }
 }
 

@@ -12,6 +12,7 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How far down the header may be, below titles and notes.
 const HEADER_WITHIN: usize = 30;
 
+pub(super) const MAX_COLUMNS: usize = 1_000;
 const MAX_CELL_CHARS: usize = 2_000;
 const SUMMARY_ROWS: usize = 5;
 const SUMMARIES: [&str; 8] = ["total", "grand total", "subtotal", "sum", "average", "avg", "mean", "median"];
@@ -48,6 +49,10 @@ impl Grid {
                 "Give it a header row and a row for each experiment.",
             ));
         };
+        if header.len() > MAX_COLUMNS {
+            let problem = format!("The table has more than {MAX_COLUMNS} columns.");
+            return Err(TableError::new(header_line, problem, "Remove those that are not needed."));
+        }
         let columns = header.iter().map(|name| Column { name: name.into(), cells: vec![] }).collect();
         let mut grid = Self { delimiter, header_line, columns, lines: vec![] };
         measure.map(|measure| grid.find(measure, "objective.measure")).transpose()?;
@@ -82,6 +87,10 @@ impl Grid {
                 format!("The table has more than {MAX_ROWS} rows."),
                 "Use a part of it.",
             ));
+        }
+        // Short rows are filled out, so the cells can outnumber the bytes.
+        if width * self.lines.len() > MAX_BYTES {
+            return Err(TableError::too_large());
         }
         if row.iter().any(|cell| cell.len() > MAX_CELL_CHARS) {
             let problem = format!("A cell is longer than {MAX_CELL_CHARS} characters.");

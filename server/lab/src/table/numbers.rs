@@ -20,24 +20,29 @@ pub(super) fn convention<'a>(
     grid: &Grid,
     columns: impl Iterator<Item = &'a Column>,
 ) -> Result<Convention, TableError> {
-    let (mut points, mut commas, mut doubt) = (0, 0, None);
+    let (mut points, mut commas, mut doubts) = (0, 0, vec![]);
     for (row, cell) in columns.flat_map(|column| column.cells.iter().enumerate()) {
         let digits = split_unit(cell::digits(cell)).0;
         match (Convention::DecimalPoint.parse(digits), Convention::DecimalComma.parse(digits)) {
             (Some(_), None) => points += 1,
             (None, Some(_)) => commas += 1,
-            // Where commas or tabs part the cells, 1.234 is just what it seems.
-            (a, b) if a != b && (grid.delimiter == b';' || cell.contains(',')) => {
-                doubt = doubt.or(Some((row, cell)))
-            }
+            (a, b) if a != b => doubts.push((row, cell)),
             _ => {}
         }
     }
-    match doubt {
-        Some((row, cell)) if points + commas == 0 => Err(TableError::new(
+    // Where commas or tabs part the cells, 1.234 speaks for decimal points.
+    let shows_a_point = |cell: &str| grid.delimiter != b';' && !cell.contains(',');
+    let is_unclear = |cell: &str| match (points > 0, commas > 0) {
+        (true, true) => true,
+        (true, false) => false,
+        (false, true) => shows_a_point(cell),
+        (false, false) => !shows_a_point(cell),
+    };
+    match doubts.into_iter().find(|(_, cell)| is_unclear(cell)) {
+        Some((row, cell)) => Err(TableError::new(
             grid.lines[row],
             format!(
-                "“{cell}” could hold a decimal mark or a thousands separator, and no other cell shows which."
+                "“{cell}” could hold a decimal mark or a thousands separator, and the other cells do not settle which."
             ),
             "Save the table with commas between cells, decimal points, and no thousands separators.",
         )),

@@ -110,6 +110,11 @@ pub fn read<'a>(
         let id = written.get(1..).and_then(|rest| rest.split('-').next()?.parse().ok()).map(ReadingId);
         let run =
             id.filter(|&id| tag(id, goal).eq_ignore_ascii_case(written) && seen.insert(id)).and_then(&find);
+        if written.is_empty() {
+            let remedy =
+                "To record an experiment of your own, put it in the row of a run that you will not do.";
+            return Err(TableError::new(grid.lines[row], format!("The row has no “{RUN}”."), remedy));
+        }
         let Some(run) = run else {
             let problem = format!("“{written}” is not a run of this goal, or is listed twice.");
             return Err(TableError::new(
@@ -121,7 +126,7 @@ pub fn read<'a>(
         let value =
             |cells: &[String]| Some(typed(rearm(&cells[row]), convention)).filter(|_| !cells[row].is_empty());
         let result = value(&results.cells);
-        // With no result, a setting that is as proposed may only be an old copy's.
+        // A setting that is as proposed may only be an old copy's.
         let settings = parameters.iter().filter_map(|(name, column)| {
             let setting = match run.proposed.get(name)? {
                 Value::Text(_) => Some(Value::Text(rearm(&column.cells[row]).into()))
@@ -129,10 +134,10 @@ pub fn read<'a>(
                 Value::Number(_) => value(&column.cells),
             };
             setting
-                .filter(|setting| result.is_some() || run.proposed.get(name) != Some(setting))
+                .filter(|setting| run.proposed.get(name) != Some(setting))
                 .map(|setting| (name.clone(), setting))
         });
-        entries.push(Entry {
+        let entry = Entry {
             run: run.id,
             conditions: settings.collect(),
             others: others
@@ -143,9 +148,26 @@ pub fn read<'a>(
                 .map(|notes| rearm(&notes.cells[row]).to_owned())
                 .filter(|note| !note.is_empty()),
             result,
-        });
+        };
+        if let Some(problem) = undone_by(&entry, run, &objective.measure) {
+            let remedy = "Download the sheet again, or empty the cell. To change it back, enter it by hand.";
+            return Err(TableError::new(grid.lines[row], problem, remedy));
+        }
+        entries.push(entry);
     }
     Ok(entries)
+}
+
+/// The correction that an old copy of the sheet would undo.
+fn undone_by(entry: &Entry, run: &BenchRun, measure: &String) -> Option<String> {
+    let result = entry.result.iter().map(|result| (measure, result));
+    result.chain(&entry.others).chain(&entry.conditions).find_map(|(name, typed)| {
+        let typed = typed.to_string();
+        let is_typed =
+            |(of, was): &&(String, String)| of == name && cell::same_name(was, typed.trim_end_matches('%'));
+        let (_, was) = run.corrected.iter().find(is_typed)?;
+        Some(format!("Run {} has {name} {was}, which has since been corrected.", run.id))
+    })
 }
 
 /// With the file's convention taken out of it, since each entry is then read alone.

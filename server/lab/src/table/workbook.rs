@@ -1,53 +1,80 @@
 //! An xlsx workbook's fullest sheet as comma-separated text, with each row on the line of its number.
 
-use std::io::{self, Cursor, Read};
+use std::{
+    collections::BTreeMap,
+    io::{self, Cursor, Read},
+};
 
 use calamine::{DataRef, Reader, Style, Xlsx};
 
-use super::{MAX_BYTES, MAX_ROWS, TableError};
+use super::{MAX_BYTES, MAX_ROWS, TableError, grid::MAX_COLUMNS};
 
 /// Its XML is many times the size of the same table as text.
 const MOST_INFLATED_BYTES: u64 = 8 * MAX_BYTES as u64;
-const MOST_COLUMNS: usize = 1_000;
+
+/// The text of each cell that has a value, by row and column.
+type Cells = BTreeMap<(usize, usize), String>;
 
 pub(super) fn as_text(bytes: &[u8]) -> Result<(String, Option<String>), TableError> {
     check_inflation(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let mut sheets = vec![];
-    for name in workbook.sheet_names() {
-        // A chart's sheet has no cells.
-        let Ok(mut cells) = workbook.worksheet_cells_reader(&name) else { continue };
-        let (mut rows, mut size) = (Vec::<Vec<(usize, String)>>::new(), 0);
-        while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(unreadable)? {
-            let (row, column) = (cell.get_position().0 as usize, cell.get_position().1 as usize);
-            let text = shown(cell.get_value(), cells.styles().get(style));
-            size += text.len();
-            match text.is_empty() {
-                true => continue,
-                _ if row > 2 * MAX_ROWS || column >= MOST_COLUMNS || size > MAX_BYTES => {
-                    return Err(TableError::too_large());
-                }
-                _ => rows.resize_with(rows.len().max(row + 1), Vec::new),
-            }
-            rows[row].push((column, text));
+    let filled = |cells: &Cells| cells.values().filter(|text| !text.is_empty()).count();
+    let (mut name, mut cells, mut most, mut count) = (String::new(), Cells::new(), 0, 0);
+    for sheet in workbook.sheet_names() {
+        let own = values(&mut workbook, &sheet)?;
+        count += usize::from(filled(&own) > 0);
+        if filled(&own) > most {
+            (name, most, cells) = (sheet, filled(&own), own);
         }
-        sheets.extend((!rows.is_empty()).then_some((name, rows)));
     }
-    let count = sheets.len();
-    let fullest = sheets.into_iter().rev().max_by_key(|(_, rows)| rows.iter().map(Vec::len).sum::<usize>());
-    let (name, rows) = fullest.unwrap_or_default();
-    let width = rows.iter().flatten().map(|(column, _)| column + 1).max().unwrap_or(0);
-    if width * rows.len() > MAX_BYTES {
+    check_formulas(&mut workbook, &name, &cells)?;
+    cells.retain(|_, text| !text.is_empty());
+    let (height, width) =
+        cells.keys().fold((0, 0), |(_, width), (row, column)| (row + 1, width.max(column + 1)));
+    if width * height > MAX_BYTES {
         return Err(TableError::too_large());
     }
-    let lines = rows.iter().map(|cells| {
-        let mut record = vec![""; width];
-        cells.iter().for_each(|(column, text)| record[*column] = text);
-        record
-    });
+    let cell = |row, column| cells.get(&(row, column)).map_or("", String::as_str);
+    let lines = (0..height).map(|row| (0..width).map(move |column| cell(row, column)));
     let note = (count > 1)
         .then(|| format!("Of the workbook's {count} sheets, only the fullest, “{name}”, is read."));
     Ok((super::sheet::delimited(lines), note))
+}
+
+fn values(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Cells, TableError> {
+    let (mut cells, mut size) = (Cells::new(), 0);
+    // A chart's sheet has no cells.
+    let Ok(mut reader) = workbook.worksheet_cells_reader(sheet) else { return Ok(cells) };
+    while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)? {
+        if *cell.get_value() == DataRef::Empty {
+            continue;
+        }
+        let (row, column) = (cell.get_position().0 as usize, cell.get_position().1 as usize);
+        let text = shown(cell.get_value(), reader.styles().get(style));
+        size += text.len();
+        if row > 2 * MAX_ROWS || column >= MAX_COLUMNS || size > MAX_BYTES {
+            return Err(TableError::too_large());
+        }
+        cells.insert((row, column), text);
+    }
+    Ok(cells)
+}
+
+/// A program that writes formulas may leave it to the spreadsheet to work them out.
+fn check_formulas(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, cells: &Cells) -> Result<(), TableError> {
+    let Ok(mut reader) = workbook.worksheet_cells_reader(sheet) else { return Ok(()) };
+    while let Some(cell) = reader.next_formula().map_err(unreadable)? {
+        let (row, column) = cell.get_position();
+        if !cell.get_value().is_empty() && !cells.contains_key(&(row as usize, column as usize)) {
+            let remedy = "Open the workbook in a spreadsheet, and save it again.";
+            return Err(TableError::new(
+                u64::from(row) + 1,
+                "A formula was saved without its value.",
+                remedy,
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// By inflating it, since the sizes that an archive states can lie.

@@ -228,7 +228,11 @@ impl Facts<'_> {
                 !stored && confirmed.is_none(),
                 "No new reading has been taken since the winner was chosen, so its value may flatter it.",
             ),
-            ("outside", !within, "The winner is not shown to keep to the limits and the search space."),
+            (
+                "outside",
+                !within,
+                "The winner breaks a limit, has no reading for one, or lies outside the search space.",
+            ),
             (
                 "bounded",
                 used().any(|reading| !reading.bounded.is_empty()),

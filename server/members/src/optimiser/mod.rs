@@ -23,9 +23,13 @@ const FEWEST_TO_MODEL: usize = 4;
 /// Solving is cubic, so beyond this many results the model keeps the best and an even spread of the rest.
 const MOST_TO_MODEL: usize = 500;
 
+/// Older pending experiments are left out of the model, and are still never proposed.
+const MOST_PENDING: usize = 200;
+
 /// Up to `count` untried conditions, all different, and none to avoid unless nothing else is left.
 pub fn suggest(results: &Results, count: usize, dice: &mut ChaCha8Rng) -> Vec<Proposal> {
     let Results { objective, space, pending, .. } = results;
+    let pending = &pending[pending.len().saturating_sub(MOST_PENDING)..];
     let known = leaders_first(results);
     let drawn = candidates::draw(space, &known, dice);
     let candidates = candidates::untried(results, &drawn, dice);

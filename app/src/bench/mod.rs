@@ -1,13 +1,17 @@
 //! Run sheets: what to do at the bench, and where its results are entered or corrected.
 
+mod drafts;
+
 use atelier_api::{
     BenchRun, Entry, LabRow, Label, Lack, ReadingId, Receipt, RowKey, SheetRow, TaskId, Value,
     command::Enter, wording,
 };
-use leptos::prelude::*;
+use drafts::Drafts;
+use leptos::{html, prelude::*};
+use wasm_bindgen::JsCast;
 
 use crate::{
-    client::{self, Failed},
+    client::{self, Failed, Key},
     goal::{Room, Table},
     widgets::{Fields, Form, button, each, field, paragraph, when_changed},
 };
@@ -58,7 +62,10 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
         )
     };
     let card = move |(place, id): (usize, ReadingId)| {
-        when_changed(move || row.read().runs[place].clone(), move |run| run_card(&lab.read_value(), id, run))
+        when_changed(
+            move || row.read().runs[place].clone(),
+            move |run| run_card(room, &lab.read_value(), id, run),
+        )
     };
     let save = move |fields: Fields| async move {
         let entries = entries(&fields, &lab.read_value(), &row.read_untracked());
@@ -67,9 +74,15 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
         room.dialogs.tell(receipt.effects);
         Ok(())
     };
-    let runs = view! { <ol class="runs">{ids.into_iter().enumerate().map(card).collect_view()}</ol> };
+    let list = NodeRef::<html::Ol>::new();
+    let unsaved = move || {
+        let form = list.get_untracked()?.closest("form").ok()??;
+        Some(entries(&Fields::of(form.dyn_ref()?, Key::new())?, &lab.read_value(), &row.read_untracked()))
+    };
+    let runs =
+        view! { <ol class="runs" node_ref=list>{ids.into_iter().enumerate().map(card).collect_view()}</ol> };
     let others = view! {
-        {move || is_open.get().then(|| button("", "Go on without the rest…", move || go_on(room)))}
+        {move || is_open.get().then(|| button("", "Go on without the rest…", move || go_on(room, unsaved().unwrap_or_default())))}
         {button("", "Upload…", move || upload(room))}
     };
     let view = view! {
@@ -102,7 +115,7 @@ fn shown(lab: &LabRow, run: &BenchRun) -> (String, &'static str) {
     }
 }
 
-fn run_card(lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
+fn run_card(room: Room, lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
     let (objective, (result, lack)) = (&lab.objective, shown(lab, &run));
     let used = |name: &String| run.used.get(name).map(Value::to_string).unwrap_or_default();
     let setting = |Label { name, unit }: &Label| {
@@ -125,8 +138,12 @@ fn run_card(lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
         Err(Lack::Skipped) => ("", "Skipped"),
         Err(Lack::Failed) => ("problem", "Failed"),
     };
+    let held = run.cells(&objective.measure).into_values().collect::<Vec<_>>().join(".");
+    let drafts = Drafts(format!("{}.{held}.{}.{}", room.id(), run.corrected.len(), run.note));
+    let (card, kept) = (NodeRef::<html::Li>::new(), drafts.clone());
+    card.on_load(move |card| kept.restore(&card));
     view! {
-        <li class="run" aria-label=format!("Run {id}")>
+        <li class="run" aria-label=format!("Run {id}") node_ref=card on:input=move |event| _ = drafts.keep(&event)>
             <p><strong>{format!("Run {id}")}</strong> <small>{run.kind()}</small> <small data-tone=tone>{state}</small></p>
             <dl>{lab.parameters.iter().map(setting).collect_view()}</dl>
             <div class="entries">{input(titled(&objective.measure, &objective.unit), format!("result-{id}"), result)} {others.collect_view()}</div>
@@ -176,10 +193,11 @@ fn entries(fields: &Fields, lab: &LabRow, sheet: &SheetRow) -> Vec<Entry> {
     sheet.runs.iter().map(entry).collect()
 }
 
-fn go_on(room: Room) {
+fn go_on(room: Room, entries: Vec<Entry>) {
     room.dialogs.show("Go on without the rest", move || {
-        let command = |_| async { Ok(Enter { entries: vec![], go_on: true }.into()) };
-        let effect = "The team goes on with the results that are saved.\nThe other runs stay pending, and you can enter them later.";
+        let enter = Enter { entries: entries.clone(), go_on: true };
+        let command = move |_| std::future::ready(Ok(enter.clone().into()));
+        let effect = "What you have typed is saved, and the team goes on with it.\nThe other runs stay pending, and you can enter them later.";
         room.dialogs.command_form(room.id(), "Go on", command).around(paragraph("effect", effect).into_any())
     });
 }
