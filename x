@@ -18,7 +18,7 @@ usage() {
   cat <<'END'
 ./x run [OPTIONS]    Build and serve. The options go to `atelier serve`.
 ./x test [PART]      Check everything, or one part: lint, rust, clients, browser.
-                     These run on demand: shipping, network, conformance.
+                     These run on demand: shipping, network, conformance, model.
 ./x build            Leave the binary at target/release/atelier.
 ./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
 ./x dist             Pack the binary, with a checksum, under target/dist/.
@@ -174,14 +174,14 @@ lint() {
   end2end/node_modules/.bin/eslint --config end2end/eslint.config.js public end2end
   end2end/node_modules/.bin/tsc --project end2end
   need_python
-  "$PYTHON" -m ruff format --no-cache --line-length 120 --check docs/examples tests/clients tests/bench
-  "$PYTHON" -m ruff check --no-cache --line-length 120 --target-version py311 docs/examples tests/clients tests/bench
+  "$PYTHON" -m ruff format --no-cache --line-length 120 --check docs/examples tests
+  "$PYTHON" -m ruff check --no-cache --line-length 120 --target-version py311 docs/examples tests
   "$PYTHON" -m mypy --strict --cache-dir "$TARGET/mypy" docs/examples
 }
 
 test_rust() {
   need_rust
-  with_postgres cargo test --locked --workspace -- --include-ignored
+  with_postgres cargo test --locked --workspace -- --include-ignored --skip real_server
 }
 
 # With the tests' features, so that the two builds share everything.
@@ -222,6 +222,27 @@ test_conformance() {
   need_binary
   (cd end2end && npx playwright test --config conformance.config.ts)
 }
+
+test_model() (
+  need_rust
+  local server="$CACHE/llama/bin/llama-server" weights="$CACHE/smollm2-135m.gguf" port=${LLAMA_PORT:-7488}
+  if [[ ! -x $server ]]; then
+    has micromamba || missing "micromamba, for conda-forge's llama.cpp," "brew install micromamba"
+    micromamba create --yes --prefix "$CACHE/llama" --channel conda-forge 'llama.cpp=*=cpu*'
+  fi
+  if [[ ! -f $weights ]]; then
+    need_python tests/models/requirements.txt python-model
+    "$PYTHON" tests/models/fetch_model.py "$weights.part"
+    mv "$weights.part" "$weights"
+  fi
+  "$server" --model "$weights" --host 127.0.0.1 --port "$port" --api-key local-test-key --ctx-size 8192 --parallel 1 \
+    --log-disable &
+  llama=$!
+  trap 'kill $llama' EXIT
+  export LLAMA_URL="http://127.0.0.1:$port"
+  until curl --silent --fail --noproxy '*' "$LLAMA_URL/health" >/dev/null; do kill -0 $llama && sleep 1 || exit; done
+  cargo test --locked --workspace --test outside -- --ignored real_server
+)
 
 # The archive and `cargo install --git`, each run from elsewhere once their checkout is gone.
 test_shipping() (
@@ -291,6 +312,7 @@ case "$command ${1:-}" in
   "test clients") test_clients ;;
   "test network") test_network ;;
   "test conformance") test_conformance ;;
+  "test model") test_model ;;
   "test shipping") test_shipping ;;
   "build ") build ;;
   "install "*)

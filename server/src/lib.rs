@@ -13,6 +13,7 @@ pub mod headless;
 pub mod http;
 pub mod hub;
 pub mod intake;
+pub mod model;
 pub mod problem;
 mod reader;
 pub mod signature;

@@ -15,7 +15,7 @@ mod verifier;
 use std::sync::Arc;
 
 use atelier_api::{
-    Brief, Command, Content, LabRow, Replica, TaskId, TaskState, VersionId,
+    Analysis, Brief, Command, Content, LabRow, Replica, TaskId, TaskState, VersionId,
     command::{Done, Take},
 };
 
@@ -55,13 +55,18 @@ impl Desk<'_> {
         let done = |content| Done::with(task.id, content).into();
         match task.brief {
             Brief::Plan { .. } => plan(&self.results()?, self.seed).map(Content::Plan).map(done),
-            Brief::Analyse { .. } => analyst::analyse(self).map(Content::Analysis).map(done),
+            Brief::Analyse { .. } => self.analyse().map(Content::Analysis).map(done),
             Brief::Challenge { version } => critic::challenge(self, task.id, version),
             Brief::Review { version } => verifier::review(self, version).map(Into::into),
             Brief::Question | Brief::Work { .. } | Brief::Run => {
                 Err(Stumble::Missing("way to do such a task"))
             }
         }
+    }
+
+    /// Of every reading so far.
+    pub fn analyse(self) -> Result<Analysis, Stumble> {
+        analyst::analyse(self)
     }
 
     fn lab(&self) -> Result<&LabRow, Stumble> {

@@ -80,6 +80,19 @@ impl Home {
         })
     }
 
+    /// Held while a worker runs. A second one would take the first one's open work for a crash.
+    pub fn sole_worker(&self, goal: &GoalId) -> Result<File, Refused> {
+        let lock =
+            File::create(self.path.join(format!("{goal}.worker"))).map_err(|error| self.trouble(error))?;
+        let taken = |_| {
+            Refused::locally(
+                "A worker with this identity is already running.",
+                "Give each its own ATELIER_HOME.",
+            )
+        };
+        lock.try_lock().map_err(taken).map(|()| lock)
+    }
+
     pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Refused> {
         match fs::read(self.path.join(format!("{name}.json"))) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),

@@ -11,7 +11,7 @@ mod verbs;
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -252,6 +252,12 @@ impl Agent {
             if renewed.and_then(|()| self.remember(is_lost)).unwrap_or_else(|refused| !refused.is_passing()) {
                 return;
             }
+        }
+    }
+
+    pub async fn keep_leases_for_ever(self: Arc<Self>) {
+        loop {
+            self.keep_leases(None).await;
         }
     }
 

@@ -50,8 +50,12 @@ impl Identity {
             variable("ATELIER_TOKEN").filter(|token| token.contains('.')),
         ) {
             (None, Some(url), Some(token)) => Ok(Agent::by_token(client_for(&url)?.with_token(token))?),
-            _ => Ok(Agent::at_home(self.home()?, self.goal.clone().map(GoalId))?),
+            _ => Ok(self.at_home()?),
         }
+    }
+
+    pub fn at_home(&self) -> Result<Agent, Refused> {
+        Agent::at_home(self.home()?, self.goal.clone().map(GoalId))
     }
 }
 

@@ -91,12 +91,7 @@ pub struct Mcp {
 impl Mcp {
     pub async fn run(self) -> Result<()> {
         let agent = Arc::new(self.identity.agent()?.attended(self.lease));
-        let keeper = agent.clone();
-        tokio::spawn(async move {
-            loop {
-                keeper.keep_leases(None).await;
-            }
-        });
+        tokio::spawn(agent.clone().keep_leases_for_ever());
         Tools(Ok(agent)).serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     }

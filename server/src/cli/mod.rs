@@ -7,6 +7,7 @@ mod goal;
 mod identity;
 mod load;
 mod member;
+mod model;
 mod network;
 mod run;
 mod serve;
@@ -64,6 +65,9 @@ enum Command {
     Mcp(member::Mcp),
     /// Waits for tasks, hands each to a command, and returns what it prints.
     Work(work::Work),
+    /// Has a language model act as a joined member.
+    #[command(subcommand)]
+    Model(model::Model),
     #[command(flatten)]
     Verb(Call<Verbs>),
 }
@@ -108,6 +112,7 @@ impl Command {
             Self::Agree(agree) => agree.run().await,
             Self::Mcp(mcp) => mcp.run().await,
             Self::Work(work) => work.run().await,
+            Self::Model(model) => model.run().await,
             Self::Verb(call) => member::call(call).await,
         }
     }

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use atelier_api::{Content, Need, NeedKind, Phase, RowKey, TaskId, TaskRow, command::Fail};
 use atelier_kernel::limits;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -86,11 +86,7 @@ impl Work {
         if home.edit(PAUSED, |paused: &mut bool| *paused)? {
             eprintln!("This worker is paused until `atelier work --resume`.");
         }
-        // A second worker would take the first one's dispatch for a crash.
-        let lock = File::create(home.path.join(format!("{}.worker", agent.goal)))?;
-        lock.try_lock()
-            .ok()
-            .context("A worker with this identity is already running. Give each its own ATELIER_HOME")?;
+        let _lock = home.sole_worker(&agent.goal)?;
         let deadline = Instant::now() + Duration::from_secs(60) * self.minutes;
         let (worker, mut terminate) =
             (Worker { options: self, home, agent, deadline }, signal(SignalKind::terminate())?);

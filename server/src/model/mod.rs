@@ -1,0 +1,14 @@
+//! A language model in a member's seat. It has an outside agent's verbs, and no other way to act.
+
+mod context;
+mod endpoint;
+mod profile;
+mod record;
+mod runtime;
+mod seat;
+mod toolbox;
+
+pub use endpoint::{Ask, Endpoint, Prices, Trouble, TroubleKind};
+pub use profile::Profile;
+pub use record::{Cost, Ending, Journal, Run, Usage};
+pub use seat::Seat;

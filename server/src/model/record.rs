@@ -1,0 +1,249 @@
+//! What a run did. It is saved before and after every tool call, and is all that a restart needs.
+
+use std::{collections::BTreeMap, fmt};
+
+use atelier_api::{Digest, GoalId, WallTime};
+use serde::{Deserialize, Serialize};
+
+use super::{Profile, Trouble};
+use crate::{agent::Home, problem::Refused};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub number: u32,
+    pub started: WallTime,
+    pub profile: Profile,
+    /// Of the tools' names, descriptions and schemas.
+    pub tools: Digest,
+    /// The goal and the inbox, as they were shown to the model.
+    pub opening: String,
+    pub steps: Vec<Step>,
+    /// How many segments it may use.
+    pub segments: usize,
+    pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Reply(Reply),
+    Trouble {
+        trouble: Trouble,
+        usage: Option<Usage>,
+    },
+    /// The model is asked again for the answer that ends the run.
+    Repair,
+    Checkpoint(Checkpoint),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub endpoint: String,
+    pub model: String,
+    /// Results up to this call's were left out of the model's copy. With the steps before, it gives the context.
+    pub folded: usize,
+    pub text: String,
+    pub calls: Vec<Call>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    /// From 1, through the run.
+    pub number: usize,
+    pub tool: String,
+    pub arguments: String,
+    pub state: CallState,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallState {
+    Waiting,
+    Started,
+    Done(String),
+    Refused(String),
+    /// It named no allowed tool, or its arguments did not fit.
+    Invalid(String),
+    /// The runtime stopped while it ran.
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub limit: Limit,
+    /// What the segment spent.
+    pub tokens: u64,
+    pub calls: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Limit {
+    Context,
+    TaskBudget,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Answered(BTreeMap<String, String>),
+    Failed(String),
+    /// Its segments are used up.
+    Paused,
+    GoalEnded,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// Whether the endpoint counted them.
+    pub measured: bool,
+    pub cost: Cost,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cost {
+    Measured(f64),
+    Estimated(f64),
+    Unavailable,
+}
+
+impl Run {
+    pub(super) fn replies(&self) -> impl DoubleEndedIterator<Item = &Reply> {
+        self.steps.iter().filter_map(Step::reply)
+    }
+
+    pub(super) fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
+        self.replies().flat_map(|reply| &reply.calls)
+    }
+
+    pub(super) fn settle(&mut self, number: usize, state: CallState) {
+        let replies = self
+            .steps
+            .iter_mut()
+            .filter_map(|step| if let Step::Reply(reply) = step { Some(reply) } else { None });
+        if let Some(call) = replies.flat_map(|reply| &mut reply.calls).find(|call| call.number == number) {
+            call.state = state;
+        }
+    }
+
+    pub(super) fn checkpoints(&self) -> impl Iterator<Item = &Checkpoint> {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Checkpoint(saved) = step { Some(saved) } else { None })
+    }
+
+    /// The tokens and the tool calls of the present segment.
+    pub(super) fn spent(&self) -> (u64, usize) {
+        let segment = self.steps.iter().rev().take_while(|step| !matches!(step, Step::Checkpoint(_)));
+        let tokens =
+            segment.filter_map(Step::usage).fold(0, |sum: u64, usage| sum.saturating_add(usage.tokens()));
+        let calls = self.calls().filter(|call| call.state != CallState::Waiting).count();
+        (tokens, calls - self.checkpoints().map(|saved| saved.calls).sum::<usize>())
+    }
+
+    pub fn usage(&self) -> Option<Usage> {
+        self.steps.iter().filter_map(Step::usage).reduce(Usage::plus)
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ending = match &self.ending {
+            None => "Not finished.".into(),
+            Some(Ending::Answered(fields)) => fields.values().cloned().collect::<Vec<_>>().join(" "),
+            Some(Ending::Failed(why)) => format!("Failed. {why}"),
+            Some(Ending::Paused) => "Paused at its budget.".into(),
+            Some(Ending::GoalEnded) => "The goal ended.".into(),
+        };
+        let tools: Vec<_> = self.calls().map(|call| call.tool.as_str()).collect();
+        let usage = self.usage().map_or("No tokens".into(), |usage| usage.to_string());
+        write!(
+            f,
+            "Run {}, as {} v{}: {ending}\n  {usage}. Calls: {}",
+            self.number,
+            self.profile.name,
+            self.profile.version,
+            if tools.is_empty() { "none".into() } else { tools.join(", ") }
+        )
+    }
+}
+
+impl Step {
+    pub(super) fn reply(&self) -> Option<&Reply> {
+        if let Self::Reply(reply) = self { Some(reply) } else { None }
+    }
+
+    fn usage(&self) -> Option<Usage> {
+        if let Self::Trouble { usage, .. } = self { *usage } else { self.reply().map(|reply| reply.usage) }
+    }
+}
+
+impl Call {
+    pub(super) fn result(&self) -> &str {
+        match &self.state {
+            CallState::Done(text) | CallState::Refused(text) | CallState::Invalid(text) => text,
+            _ => {
+                "The runtime stopped during this call, and did not make it again. Call `inbox` to see whether it took effect."
+            }
+        }
+    }
+}
+
+impl Usage {
+    fn tokens(self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// A sum is only as sure as its least sure part.
+    fn plus(self, other: Self) -> Self {
+        let cost = match (self.cost, other.cost) {
+            (Cost::Measured(a), Cost::Measured(b)) => Cost::Measured(a + b),
+            (Cost::Measured(a) | Cost::Estimated(a), Cost::Measured(b) | Cost::Estimated(b)) => {
+                Cost::Estimated(a + b)
+            }
+            _ => Cost::Unavailable,
+        };
+        Self {
+            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            measured: self.measured && other.measured,
+            cost,
+        }
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let how = if self.measured { "measured" } else { "estimated" };
+        write!(f, "{} tokens in and {} out, {how}; cost ", self.input_tokens, self.output_tokens)?;
+        match self.cost {
+            Cost::Measured(cost) => write!(f, "{cost:.4}, measured"),
+            Cost::Estimated(cost) => write!(f, "{cost:.4}, estimated"),
+            Cost::Unavailable => f.write_str("unavailable"),
+        }
+    }
+}
+
+/// One member's runs in one goal, a file each.
+pub struct Journal {
+    pub home: Home,
+    pub goal: GoalId,
+}
+
+impl Journal {
+    pub fn runs(&self) -> Result<Vec<Run>, Refused> {
+        (1..).map_while(|number| self.home.read::<Option<Run>>(&self.file(number)).transpose()).collect()
+    }
+
+    pub(super) fn save(&self, run: &Run) -> Result<(), Refused> {
+        self.home.edit(&self.file(run.number), |saved: &mut Option<Run>| *saved = Some(run.clone()))
+    }
+
+    fn file(&self, number: u32) -> String {
+        format!("{}.run-{number}", self.goal)
+    }
+}

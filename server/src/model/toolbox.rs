@@ -1,0 +1,155 @@
+//! What a model may call: the verbs of any agent, the optimiser, the statistics, and its own record.
+
+use std::sync::Arc;
+
+use atelier_api::{Analysis, Content, Replica, Results, TaskId, VersionId};
+use atelier_members::{Desk, Shelf, Stumble};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokio::runtime::Handle;
+
+use super::{
+    Profile, Run, context,
+    record::{Call, CallState},
+};
+use crate::{
+    agent::{Agent, tools},
+    catalogue::Entry,
+    problem::Refused,
+};
+
+/// The fields of `done` that would have git read this machine.
+const LOCAL_FIELDS: [&str; 3] = ["commit", "base", "repository"];
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Analyse {
+    /// With it, the analysis is returned as this task's result.
+    task: Option<TaskId>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Recall {
+    call: usize,
+    #[serde(default)]
+    from: usize,
+}
+
+pub(super) fn catalogue() -> Vec<Entry> {
+    let own = [
+        Entry::of::<tools::Results>(
+            "suggest",
+            "Gives the optimiser's choice for the plan that you owe. It proposes nothing.",
+        ),
+        Entry::of::<Analyse>(
+            "analyse",
+            "Computes the gains, means, ranking and interval from every reading so far.",
+        ),
+        Entry::of::<Recall>("recall", "Reads on in a result that was cut or left out."),
+    ];
+    // The seat does the waiting, at no cost in tokens.
+    tools::catalogue().into_iter().filter(|entry| entry.name != "wait").chain(own).collect()
+}
+
+fn allows(profile: &Profile, tool: &str) -> bool {
+    tool == "recall" || profile.tools.iter().any(|allowed| allowed == tool)
+}
+
+pub(super) fn declared(profile: &Profile) -> Vec<Value> {
+    let declare = |Entry { name, summary, mut schema, .. }: Entry| {
+        if let Some(Value::Object(fields)) = schema.get_mut("properties") {
+            fields.retain(|field, _| !LOCAL_FIELDS.contains(&field.as_str()));
+            if name == "act" {
+                fields.insert("verb".into(), json!({"type": "string", "enum": profile.acts}));
+            }
+        }
+        json!({"type": "function", "function": {"name": name, "description": summary, "parameters": schema}})
+    };
+    catalogue().into_iter().filter(|entry| allows(profile, entry.name)).map(declare).collect()
+}
+
+pub(super) fn arguments(call: &Call) -> serde_json::Result<Map<String, Value>> {
+    if call.arguments.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&call.arguments) }
+}
+
+pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallState {
+    let arguments = match permitted(call, &run.profile) {
+        Ok(arguments) => Value::Object(arguments),
+        Err(flaw) => return CallState::Invalid(flaw),
+    };
+    let outcome = match call.tool.as_str() {
+        "recall" => Refused::parse(&arguments).and_then(|wanted| recall(wanted, run)),
+        "suggest" => suggest(agent).await,
+        "analyse" => async { analyse(Refused::parse(&arguments)?, agent).await }.await,
+        verb => agent.call(verb, arguments).await.map(|reply| json!(reply).to_string()),
+    };
+    match outcome {
+        Ok(result) => CallState::Done(result),
+        Err(refused) if refused.is("bad-body") => CallState::Invalid(refused.0.detail),
+        Err(refused) => CallState::Refused(format!("Refused. {refused}")),
+    }
+}
+
+fn permitted(call: &Call, profile: &Profile) -> Result<Map<String, Value>, String> {
+    if !allows(profile, &call.tool) {
+        return Err(format!("You have no such tool. Yours are {}.", profile.tools.join(", ")));
+    }
+    let arguments =
+        arguments(call).map_err(|error| format!("The arguments are not a JSON object: {error}."))?;
+    if call.tool == "act"
+        && !profile.acts.iter().any(|act| arguments.get("verb").is_some_and(|verb| verb == act))
+    {
+        return Err(format!("You may `act` only with {}.", profile.acts.join(", ")));
+    }
+    match LOCAL_FIELDS.into_iter().find(|field| arguments.contains_key(*field)) {
+        Some(field) => Err(format!("There is no field `{field}`.")),
+        None => Ok(arguments),
+    }
+}
+
+fn recall(Recall { call, from }: Recall, run: &Run) -> Result<String, Refused> {
+    let settled = run.calls().find(|made| made.number == call && made.state != CallState::Waiting);
+    let text = settled.map(Call::result).or((call == 0).then_some(&run.opening));
+    let text =
+        text.ok_or_else(|| Refused::locally(format!("Call {call} has no result."), "Name an earlier one."))?;
+    Ok(context::page(run, call, text, from))
+}
+
+async fn suggest(agent: &Agent) -> Result<String, Refused> {
+    let results: Results = agent.get("/results").await?;
+    let plan = compute(move || atelier_members::plan(&results, 0)).await?;
+    Ok(json!(plan).to_string())
+}
+
+async fn analyse(Analyse { task }: Analyse, agent: &Arc<Agent>) -> Result<String, Refused> {
+    let (rows, shelf): (Replica, _) = (agent.get("").await?, Remote(agent.clone(), Handle::current()));
+    let analysis = compute(move || Desk { rows: &rows, shelf: &shelf, seed: 0 }.analyse()).await?;
+    // The account is the built-in Analyst's own, and the kernel takes calls from no one else.
+    let analysis = Analysis { checkpoints: vec![], calls: vec![], ..analysis };
+    Ok(match task {
+        Some(task) => {
+            format!("Version {} is returned.", agent.hand_in(task, Content::Analysis(analysis), None).await?)
+        }
+        None => json!(analysis).to_string(),
+    })
+}
+
+async fn compute<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Stumble> + Send + 'static,
+) -> Result<T, Refused> {
+    let outcome =
+        tokio::task::spawn_blocking(work).await.map_err(|error| Refused::locally(error, "Report this."))?;
+    outcome.map_err(|stumble| Refused::locally(stumble, "Call `inbox`."))
+}
+
+/// The goal's artifacts, through the API.
+struct Remote(Arc<Agent>, Handle);
+
+impl Shelf for Remote {
+    fn read(&self, version: VersionId) -> Result<Arc<Content>, Stumble> {
+        let content = self.1.block_on(self.0.get(&format!("/versions/{version}/content")));
+        content.map_err(|refused| Stumble::Unreadable(refused.to_string()))
+    }
+}

@@ -1,0 +1,139 @@
+//! A chat endpoint on loopback that answers from a script. It is no model, and shows only what the runtime does.
+
+use std::{
+    collections::VecDeque,
+    process::{Child, Command, Output, Stdio},
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    Json, Router,
+    body::Body,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use serde_json::{Value, json};
+
+use crate::support::Member;
+
+pub const KEY: &str = "sk-a-secret-key";
+pub const THOUGHT: &str = "a private thought";
+
+pub enum Line {
+    /// A tool, and its arguments as text.
+    Call(&'static str, String),
+    /// The call whole, and then the stream ends with no reason.
+    Cut(&'static str, String),
+    Say(&'static str),
+    /// With the key echoed, as some providers do.
+    Status(u16),
+    Silence,
+}
+
+pub fn call(tool: &'static str, arguments: Value) -> Line {
+    Line::Call(tool, arguments.to_string())
+}
+
+pub const REST: Line = Line::Say(r#"{"summary": "Done for now."}"#);
+
+pub struct Script {
+    url: String,
+    lines: Arc<Mutex<VecDeque<Line>>>,
+    heard: Arc<Mutex<Vec<Value>>>,
+}
+
+impl Script {
+    pub fn new() -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let script = Self {
+            url: format!("http://{}/v1", listener.local_addr().unwrap()),
+            lines: Arc::default(),
+            heard: Arc::default(),
+        };
+        let (lines, heard) = (script.lines.clone(), script.heard.clone());
+        let chat = move |Json(request): Json<Value>| {
+            let line = lines.lock().unwrap().pop_front();
+            heard.lock().unwrap().push(request);
+            async { answer(line.unwrap_or(Line::Status(418))) }
+        };
+        // On its own thread, since tests block on the CLI.
+        std::thread::spawn(move || {
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+                let listener = tokio::net::TcpListener::from_std(listener).unwrap();
+                axum::serve(listener, Router::new().route("/v1/chat/completions", post(chat))).await
+            })
+        });
+        script
+    }
+
+    pub fn heard(&self) -> Vec<Value> {
+        self.heard.lock().unwrap().clone()
+    }
+
+    /// One run. `options` begin with the profile.
+    pub fn command(
+        &self,
+        member: &Member,
+        options: &[&str],
+        lines: impl IntoIterator<Item = Line>,
+    ) -> Command {
+        self.lines.lock().unwrap().extend(lines);
+        let mut command = member.command(&[&["model", "work", "--runs", "1"], options].concat());
+        command.envs([
+            ("ATELIER_MODEL_URL", self.url.as_str()),
+            ("ATELIER_MODEL", "script"),
+            ("ATELIER_MODEL_KEY", KEY),
+        ]);
+        command
+    }
+
+    pub fn start(&self, member: &Member, options: &[&str], lines: impl IntoIterator<Item = Line>) -> Child {
+        self.command(member, options, lines).stdout(Stdio::null()).spawn().unwrap()
+    }
+
+    /// Gives all that it printed, once it has used up its lines.
+    #[track_caller]
+    pub fn play(&self, member: &Member, options: &[&str], lines: impl IntoIterator<Item = Line>) -> String {
+        let Output { stdout, stderr, .. } = self.command(member, options, lines).output().unwrap();
+        let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
+        assert!(
+            self.lines.lock().unwrap().is_empty() && !printed.contains("418") && !printed.contains(KEY),
+            "{printed}"
+        );
+        printed
+    }
+}
+
+fn answer(line: Line) -> Response {
+    let delta = |delta: Value| json!({"choices": [{"delta": delta}]});
+    let tool = |name: &str, arguments: &str| {
+        let (head, tail) = arguments.split_at(arguments.floor_char_boundary(arguments.len() / 2));
+        [json!({"name": name, "arguments": head}), json!({"arguments": tail})]
+            .map(|function| delta(json!({"tool_calls": [{"index": 0, "function": function}]})))
+            .to_vec()
+    };
+    let thinking = vec![
+        delta(json!({"reasoning_content": THOUGHT})),
+        delta(json!({"content": format!("<think>{THOUGHT}</think>")})),
+    ];
+    let ending = vec![
+        json!({"choices": [{"delta": {}, "finish_reason": "stop"}]}),
+        json!({"choices": [], "usage": {"prompt_tokens": 9_000, "completion_tokens": 1_000}}),
+    ];
+    let body = |chunks: Vec<Value>| {
+        Body::from(chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).collect::<String>())
+    };
+    let body = match line {
+        Line::Call(name, arguments) => body([thinking, tool(name, &arguments), ending].concat()),
+        Line::Cut(name, arguments) => body(tool(name, &arguments)),
+        Line::Say(text) => body([thinking, vec![delta(json!({"content": text}))], ending].concat()),
+        Line::Silence => Body::from_stream(futures::stream::pending::<std::io::Result<String>>()),
+        Line::Status(status) => {
+            let error = Json(json!({"error": {"message": format!("No, {KEY}.")}}));
+            return (StatusCode::from_u16(status).unwrap(), [("retry-after", "0")], error).into_response();
+        }
+    };
+    ([("content-type", "text/event-stream")], body).into_response()
+}
