@@ -21,7 +21,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
         ..Ask::default()
     };
     let (endpoint, mut pieces) = (open(KEY), 0);
-    let question = ask("What is the capital of France?", json!({"temperature": 0, "max_tokens": 30}));
+    let question = ask("What is the capital of France?", json!({"temperature": 0, "max_tokens": 300}));
     let answer = endpoint.ask(&question, || pieces += 1).await.unwrap();
     assert!(
         answer.text.contains("Paris") && answer.usage.measured && answer.usage.input_tokens > 10,
@@ -38,6 +38,8 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
 
     let long = ask("Tell a long story.", json!({"ignore_eos": true, "max_tokens": 7_000}));
     assert_eq!(open("wrong").ask(&long, || ()).await.unwrap_err().kind, TroubleKind::BadKey);
+    let cut_short = ask("Tell a long story.", json!({"ignore_eos": true, "max_tokens": 5}));
+    assert_eq!(endpoint.ask(&cut_short, || ()).await.unwrap_err().kind, TroubleKind::TooLong);
     let too_long = ask(&"word ".repeat(10_000), json!({}));
     assert_eq!(endpoint.ask(&too_long, || ()).await.unwrap_err().kind, TroubleKind::Refused);
 
@@ -51,7 +53,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     tokio::time::sleep(Duration::from_secs(3)).await;
     assert!(!is_busy().await);
 
-    // Whatever so small a model does with its tools, the run ends, on the record.
+    // Whatever so small a model says, the run ends, on the record. Stopping at a mark keeps it from rambling.
     let scratch = Scratch::new();
     let server = scratch.serve();
     let goal = server.question().await;
@@ -61,7 +63,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     scratch.write(
         "smol.toml",
         profile
-            .replace("max_tokens = 4_000", "max_tokens = 60")
+            .replace("max_tokens = 4_000", "max_tokens = 200\ntemperature = 0\nstop = ['.', ',']")
             .replace("segment_calls = 30", "segment_calls = 1"),
     );
     let mut work = member.command(&[

@@ -5,7 +5,7 @@ use std::fs;
 use atelier_api::Phase;
 use serde_json::{Value, json};
 
-use super::script::{Line, REST, Script, call};
+use super::script::{Line, REST, Script, THOUGHT, call};
 use crate::support::{Member, Scratch, Server};
 
 async fn given_a_task<'a>(scratch: &'a Scratch, server: &Server, detail: &str) -> (String, Member<'a>) {
@@ -112,4 +112,44 @@ async fn each_failure_is_shown_as_what_it_is() {
             && notes[1].contains("rate limit")
             && notes[2].contains("failed")
     );
+}
+
+#[tokio::test]
+async fn a_reply_that_overruns_is_dropped_and_a_restart_takes_the_new_limit() {
+    let (scratch, script) = (Scratch::new(), Script::new());
+    let server = scratch.serve();
+    let (_, member) = given_a_task(&scratch, &server, "").await;
+    assert!(script.play(&member, &["analyst"], [Line::Overrun]).contains("Raise `max_tokens`"));
+    scratch.write(
+        "own.toml",
+        scratch.prints(&["model", "profile", "analyst"]).replace("max_tokens = 4_000", "max_tokens = 9_000"),
+    );
+    assert!(script.play(&member, &["own.toml"], [REST]).starts_with("Run 1,"));
+    assert_eq!(script.heard()[1]["max_tokens"], 9_000);
+    assert!(!member.call(&["model", "runs"]).to_string().contains(THOUGHT));
+}
+
+#[tokio::test]
+async fn a_member_sleeps_through_chatter_and_pauses_and_owns_up_to_a_dropped_task() {
+    let (scratch, script) = (Scratch::new(), Script::new());
+    let server = scratch.serve();
+    let (owner, goal) = (&server.owner, server.question().await);
+    let member = scratch.member(&goal, "analyst", &[]);
+    for _ in 0..60 {
+        owner.note(&goal, "Chatter").await;
+    }
+    let id = owner.rows(&goal).await.members.last().unwrap().id;
+    owner.act(&goal, "note", json!({"text": "For you", "to": id})).await.ok();
+    script.play(&member, &["analyst"], [call("wait", json!({})), call("wait", json!({})), REST]);
+    assert!(script.heard()[0].to_string().contains("For you"));
+
+    owner.act(&goal, "ask", json!({"title": "Work", "to": id})).await.ok();
+    owner.act(&goal, "pause", json!({})).await.ok();
+    let mut waiting = script.start(&member, &["analyst"], [call("take", json!({})), REST]);
+    tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    assert_eq!(script.heard().len(), 3);
+    owner.act(&goal, "resume", json!({})).await.ok();
+    assert!(waiting.wait().unwrap().success());
+    script.play(&member, &["analyst"], [REST]);
+    assert!(owner.rows(&goal).await.goal.reason.unwrap().contains("left its task unfinished"));
 }

@@ -29,6 +29,8 @@ pub enum Line {
     /// With the key echoed, as some providers do.
     Status(u16),
     Silence,
+    /// Reasoning with no opening tag, ended by `max_tokens`.
+    Overrun,
 }
 
 pub fn call(tool: &'static str, arguments: Value) -> Line {
@@ -129,6 +131,9 @@ fn answer(line: Line) -> Response {
         Line::Call(name, arguments) => body([thinking, tool(name, &arguments), ending].concat()),
         Line::Cut(name, arguments) => body(tool(name, &arguments)),
         Line::Say(text) => body([thinking, vec![delta(json!({"content": text}))], ending].concat()),
+        Line::Overrun => {
+            body(vec![json!({"choices": [{"delta": {"content": THOUGHT}, "finish_reason": "length"}]})])
+        }
         Line::Silence => Body::from_stream(futures::stream::pending::<std::io::Result<String>>()),
         Line::Status(status) => {
             let error = Json(json!({"error": {"message": format!("No, {KEY}.")}}));

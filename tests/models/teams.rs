@@ -50,10 +50,7 @@ async fn a_correction_gets_through_malformed_calls_rate_limits_and_cut_streams()
     let finding = &rows.conclusion.unwrap().findings[0];
     assert_eq!((finding.claim.as_str(), finding.authority), ("It weighs 4.2 kg.", Authority::Unverified));
     let runs = lead.call(&["model", "runs"]);
-    assert_eq!(
-        [0, 1].map(|step| &runs[0]["steps"][step]["trouble"]["trouble"]["kind"]),
-        ["rate_limit", "cut_stream"]
-    );
+    assert_eq!([0, 1].map(|step| &runs[0]["steps"][step]["trouble"]["kind"]), ["rate_limit", "cut_stream"]);
     let kept = json!([runs, critic.call(&["model", "runs"]), script.heard()]).to_string();
     assert!(!kept.contains(KEY) && !kept.contains(THOUGHT));
 }

@@ -247,6 +247,8 @@ pub struct Inbox {
     pub phase: Phase,
     /// Why you cannot act, if the goal has ended, you are paused or the terms have changed.
     pub notice: Option<String>,
+    /// Whether the whole goal is paused, so that no new work starts.
+    pub paused: bool,
     pub you: MemberId,
     /// Each member's name, by id from 1.
     pub names: Vec<String>,

@@ -31,7 +31,7 @@ pub(super) fn fit(run: &Run, tools: &[Value]) -> Option<(Ask, usize)> {
         .any(|step| matches!(step, Step::Repair));
     let ask = |folded| Ask {
         messages: messages(run, folded),
-        tools: if repairs { vec![] } else { tools.to_vec() },
+        tools: tools.to_vec(),
         schema: repairs.then(|| run.profile.output_schema()),
         generation: run.profile.generation.clone(),
     };
@@ -77,7 +77,7 @@ fn messages(run: &Run, folded: usize) -> Vec<Value> {
                 messages.extend(reply.calls.iter().map(|call| as_answered(run, call, folded)));
             }
             Step::Repair => messages.push(json!({"role": "user", "content": REPAIR})),
-            Step::Trouble { .. } | Step::Checkpoint(_) => {}
+            Step::Trouble(_) | Step::Checkpoint(_) => {}
         }
     }
     messages

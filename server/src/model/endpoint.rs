@@ -1,20 +1,21 @@
-//! One streamed call to an OpenAI-compatible endpoint, and the ways in which it fails.
+//! One streamed call to an OpenAI-compatible endpoint.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use async_openai::{Client, config::OpenAIConfig, error::OpenAIError, middleware::HttpRequestFactory};
 use atelier_api::wording;
 use futures::StreamExt;
 use reqwest::{Response, header};
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Cost, Usage, context::tokens_in};
+use super::{
+    Cost, Trouble, TroubleKind, Usage,
+    context::tokens_in,
+    pieces::{Chunk, Counted, Pieces},
+    trouble::message_in,
+};
 use crate::{http::is_loopback, tls};
-
-const MOST_REPLY_BYTES: usize = 1 << 20;
-const LONGEST_PAUSE_S: u64 = 60;
 
 pub struct Endpoint {
     pub model: String,
@@ -49,27 +50,6 @@ pub struct Answer {
     /// Each tool's name, and its arguments as they were written.
     pub calls: Vec<(String, String)>,
     pub usage: Usage,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
-#[error("{} {detail}", kind.words())]
-pub struct Trouble {
-    pub kind: TroubleKind,
-    pub detail: String,
-    /// The pause that the endpoint asked for.
-    pub retry_after_s: Option<u64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TroubleKind {
-    BadKey,
-    RateLimit,
-    Timeout,
-    CutStream,
-    Unavailable,
-    Refused,
-    Garbled,
 }
 
 impl Endpoint {
@@ -116,7 +96,9 @@ impl Endpoint {
         self.stream(ask, on_chunk).await.map_err(|trouble| {
             let detail =
                 if self.key.is_empty() { trouble.detail } else { trouble.detail.replace(&self.key, "[key]") };
-            Trouble { detail: wording::excerpt(&detail, 300), ..trouble }
+            let was_read = matches!(trouble.kind, TroubleKind::CutStream | TroubleKind::Timeout);
+            let usage = trouble.usage.or(was_read.then(|| self.estimate(ask, 0)));
+            Trouble { detail: wording::excerpt(&detail, 300), usage, ..trouble }
         })
     }
 
@@ -131,7 +113,7 @@ impl Endpoint {
             reply.add(chunk?)?;
             on_chunk();
         }
-        if !reply.finished {
+        if reply.finish.is_none() {
             return Err(TroubleKind::CutStream.with("No part of it is used."));
         }
         let usage = match reply.usage {
@@ -143,16 +125,22 @@ impl Endpoint {
             },
             None => self.estimate(ask, tokens_in(reply.bytes)),
         };
+        if reply.finish.as_deref() == Some("length") {
+            return Err(Trouble {
+                usage: Some(usage),
+                ..TroubleKind::TooLong.with("No part of it is used. Raise `max_tokens`.")
+            });
+        }
         // Some servers leave reasoning in the text, and some of those drop its opening tag.
         let said = reply.text.rsplit("</think>").next().and_then(|rest| rest.split("<think>").next());
         Ok(Answer {
             text: said.unwrap_or_default().trim().into(),
-            calls: reply.calls.into_values().collect(),
+            calls: reply.calls.into_iter().map(|call| (call.name, call.arguments)).collect(),
             usage,
         })
     }
 
-    pub(super) fn estimate(&self, ask: &Ask, output_tokens: u64) -> Usage {
+    fn estimate(&self, ask: &Ask, output_tokens: u64) -> Usage {
         let input_tokens = ask.tokens();
         Usage { input_tokens, output_tokens, measured: false, cost: self.price(input_tokens, output_tokens) }
     }
@@ -176,6 +164,7 @@ impl Ask {
             ("stream", Some(true.into())),
             ("stream_options", Some(json!({"include_usage": true}))),
             ("tools", (!self.tools.is_empty()).then(|| self.tools.clone().into())),
+            ("tool_choice", (!self.tools.is_empty() && self.schema.is_some()).then(|| "none".into())),
             ("response_format", self.schema.as_ref().map(format)),
         ];
         let mut body = self.generation.clone();
@@ -204,133 +193,7 @@ async fn send(http: reqwest::Client, request: HttpRequestFactory) -> Result<Resp
     Err(OpenAIError::Boxed(Box::new(Trouble {
         kind,
         detail: format!("It said {status}. {said}"),
+        usage: None,
         retry_after_s,
     })))
-}
-
-fn message_in(error: &Value) -> &str {
-    error["message"].as_str().or(error.as_str()).unwrap_or_default()
-}
-
-impl From<OpenAIError> for Trouble {
-    fn from(error: OpenAIError) -> Self {
-        match error {
-            OpenAIError::Boxed(error) => {
-                error.downcast().map_or_else(|other| TroubleKind::Garbled.with(other), |own| *own)
-            }
-            OpenAIError::Reqwest(error) => {
-                TroubleKind::Unavailable.with(anyhow::Error::new(error).root_cause())
-            }
-            OpenAIError::StreamError(_) => TroubleKind::CutStream.with("No part of it is used."),
-            // The rest quote the stream, which may hold reasoning.
-            _ => TroubleKind::Garbled.with("A piece of the stream could not be read."),
-        }
-    }
-}
-
-impl Trouble {
-    /// None where asking again cannot help. Asking is safe, since no tool runs until a reply is whole.
-    pub(super) fn pause(&self, attempt: usize) -> Option<Duration> {
-        let usual_ms = [500, 2_000, 8_000].get(attempt)?;
-        let passes = !matches!(self.kind, TroubleKind::BadKey | TroubleKind::Refused | TroubleKind::Garbled);
-        let pause = self.retry_after_s.map_or(Duration::from_millis(*usual_ms), Duration::from_secs);
-        (passes && pause.as_secs() <= LONGEST_PAUSE_S).then_some(pause)
-    }
-}
-
-impl TroubleKind {
-    fn with(self, detail: impl ToString) -> Trouble {
-        Trouble { kind: self, detail: detail.to_string(), retry_after_s: None }
-    }
-
-    pub(super) fn words(self) -> &'static str {
-        match self {
-            Self::BadKey => "The endpoint refused the key.",
-            Self::RateLimit => "The endpoint's rate limit was reached.",
-            Self::Timeout => "The endpoint timed out.",
-            Self::CutStream => "The reply was cut off.",
-            Self::Unavailable => "The endpoint is unavailable.",
-            Self::Refused => "The endpoint refused the request.",
-            Self::Garbled => "The endpoint did not answer with a chat stream.",
-        }
-    }
-}
-
-/// Only what is used is declared, so fields of reasoning are never read.
-#[derive(Deserialize)]
-struct Chunk {
-    choices: Option<Vec<Choice>>,
-    usage: Option<Counted>,
-    error: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Choice {
-    delta: Option<Delta>,
-    finish_reason: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-struct Delta {
-    content: Option<String>,
-    tool_calls: Option<Vec<CallPiece>>,
-}
-
-#[derive(Deserialize)]
-struct CallPiece {
-    index: Option<usize>,
-    function: Option<Function>,
-}
-
-#[derive(Default, Deserialize)]
-struct Function {
-    name: Option<String>,
-    arguments: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Counted {
-    prompt_tokens: u64,
-    completion_tokens: u64,
-    cost: Option<f64>,
-}
-
-#[derive(Default)]
-struct Pieces {
-    text: String,
-    calls: BTreeMap<usize, (String, String)>,
-    usage: Option<Counted>,
-    finished: bool,
-    bytes: usize,
-}
-
-impl Pieces {
-    fn add(&mut self, Chunk { choices, usage, error }: Chunk) -> Result<(), Trouble> {
-        if let Some(error) = error {
-            return Err(TroubleKind::CutStream.with(message_in(&error)));
-        }
-        self.usage = usage.or(self.usage.take());
-        let choice = choices.into_iter().flatten().next();
-        self.finished |= choice
-            .as_ref()
-            .is_some_and(|choice| choice.finish_reason.as_ref().is_some_and(|why| !why.is_empty()));
-        let Delta { content, tool_calls } = choice.and_then(|choice| choice.delta).unwrap_or_default();
-        let mut bytes = content.as_ref().map_or(0, String::len);
-        self.text.extend(content);
-        for CallPiece { index, function } in tool_calls.into_iter().flatten() {
-            let Function { name, arguments } = function.unwrap_or_default();
-            bytes += [&name, &arguments].into_iter().flatten().map(String::len).sum::<usize>();
-            // With no index, a name starts the next call.
-            let index = index.unwrap_or(self.calls.len().saturating_sub(name.is_none().into()));
-            let call = self.calls.entry(index).or_default();
-            call.0.extend(name.filter(|_| call.0.is_empty()));
-            call.1.extend(arguments);
-        }
-        // Empty pieces count too, so that no stream is endless.
-        self.bytes += bytes.max(1);
-        match self.bytes > MOST_REPLY_BYTES {
-            true => Err(TroubleKind::Garbled.with("The reply is longer than 1 MB.")),
-            false => Ok(()),
-        }
-    }
 }

@@ -43,7 +43,7 @@ pub struct Profile {
     pub generation: Map<String, Value>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
     pub context_tokens: u64,

@@ -13,6 +13,8 @@ pub struct Run {
     pub number: u32,
     pub started: WallTime,
     pub profile: Profile,
+    /// Each profile whose budget or generation a restart changed, and the step before which that happened.
+    pub retuned: Vec<(usize, Profile)>,
     /// Of the tools' names, descriptions and schemas.
     pub tools: Digest,
     /// The goal and the inbox, as they were shown to the model.
@@ -27,10 +29,7 @@ pub struct Run {
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     Reply(Reply),
-    Trouble {
-        trouble: Trouble,
-        usage: Option<Usage>,
-    },
+    Trouble(Trouble),
     /// The model is asked again for the answer that ends the run.
     Repair,
     Checkpoint(Checkpoint),
@@ -112,6 +111,14 @@ pub enum Cost {
 }
 
 impl Run {
+    /// So that a setting which the endpoint refused can be mended.
+    pub(super) fn retune(&mut self, Profile { budget, generation, .. }: &Profile) {
+        if (budget, generation) != (&self.profile.budget, &self.profile.generation) {
+            self.retuned.push((self.steps.len(), self.profile.clone()));
+            (self.profile.budget, self.profile.generation) = (*budget, generation.clone());
+        }
+    }
+
     pub(super) fn replies(&self) -> impl DoubleEndedIterator<Item = &Reply> {
         self.steps.iter().filter_map(Step::reply)
     }
@@ -178,7 +185,7 @@ impl Step {
     }
 
     fn usage(&self) -> Option<Usage> {
-        if let Self::Trouble { usage, .. } = self { *usage } else { self.reply().map(|reply| reply.usage) }
+        if let Self::Trouble(trouble) = self { trouble.usage } else { self.reply().map(|reply| reply.usage) }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{
-    Ending, Endpoint, Journal, Run, TroubleKind, context,
+    Ending, Endpoint, Journal, Run, context,
     record::{Call, CallState, Checkpoint, Limit, Reply, Step},
     toolbox,
 };
@@ -86,9 +86,7 @@ impl Runtime<'_> {
                 Ok(answer) => break answer,
                 Err(trouble) => trouble,
             };
-            let was_read = matches!(trouble.kind, TroubleKind::CutStream | TroubleKind::Timeout);
-            let usage = was_read.then(|| self.endpoint.estimate(&ask, 0));
-            self.run.steps.push(Step::Trouble { trouble: trouble.clone(), usage });
+            self.run.steps.push(Step::Trouble(trouble.clone()));
             self.journal.save(self.run)?;
             let pause = trouble.pause(attempt).ok_or(trouble.clone())?;
             tracing::warn!("{} Asking again in {pause:?}.", trouble.kind.words());

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Result, bail};
 use atelier_api::{
-    Inbox, NeedKind, Phase, RowKey,
+    Inbox, NeedKind, Phase, RowKey, TaskRow,
     command::{Fail, Note},
     wording,
 };
@@ -15,7 +15,7 @@ use super::{Ending, Endpoint, Journal, Profile, Run, Trouble, runtime::Runtime, 
 use crate::{agent::Agent, problem::Refused, system};
 
 const LONG_POLL_S: u64 = 50;
-const LOST_LINK_PAUSE: Duration = Duration::from_secs(2);
+const GLANCE: Duration = Duration::from_secs(2);
 
 pub struct Seat {
     pub agent: Arc<Agent>,
@@ -34,6 +34,9 @@ impl Seat {
         if let Some(run) = last.as_mut().filter(|run| go_on && run.ending == Some(Ending::Paused)) {
             (run.ending, run.segments) = (None, run.segments.saturating_add(self.profile.budget.segments));
         }
+        if let Some(run) = last.as_mut().filter(|run| run.ending.is_none()) {
+            run.retune(&self.profile);
+        }
         let mut shown = Shown::new();
         for _ in 0..most {
             if last.as_ref().is_some_and(|run| run.ending == Some(Ending::Paused)) {
@@ -42,7 +45,7 @@ impl Seat {
             let run = loop {
                 match self.finish_one(&mut last, &mut shown).await {
                     Err(error) if error.downcast_ref().is_some_and(Refused::is_passing) => {
-                        tokio::time::sleep(LOST_LINK_PAUSE).await
+                        tokio::time::sleep(GLANCE).await
                     }
                     Err(error) => {
                         if let Some(trouble) = error.downcast_ref::<Trouble>() {
@@ -62,6 +65,7 @@ impl Seat {
                     self.tell("My run has used its budget. Its work is saved, and can be continued.".into())
                         .await
                 }
+                Some(Ending::Answered(_)) => self.own_up(&shown).await?,
                 _ => {}
             }
         }
@@ -77,8 +81,8 @@ impl Seat {
                     inbox.notes.iter().any(|note| note.to == Some(inbox.you))
                         || needs(inbox).iter().any(|need| !shown.contains(need))
                 };
-                let Some(inbox) = self.until(is_new).await? else { return Ok(None) };
-                let run = self.open(last.as_ref().map_or(1, |run| run.number + 1)).await?;
+                let Some((inbox, after)) = self.until(is_new).await? else { return Ok(None) };
+                let run = self.open(last.as_ref().map_or(1, |run| run.number + 1), after).await?;
                 *shown = needs(&inbox);
                 last.insert(run)
             }
@@ -102,30 +106,46 @@ impl Seat {
         Ok(Some(run.clone()))
     }
 
-    /// Waits until the member may act, and its inbox is as wanted. None if the goal ends first.
-    async fn until(&self, is_wanted: impl Fn(&Inbox) -> bool) -> Result<Option<Inbox>, Refused> {
+    /// Waits until the member may act, and gives the wanted inbox and its `after`. None if the goal ends first.
+    async fn until(
+        &self,
+        is_wanted: impl Fn(&Inbox) -> bool,
+    ) -> Result<Option<(Inbox, Option<String>)>, Refused> {
+        let mut after = self.agent.cursor()?;
         loop {
-            let inbox = self.agent.peek(self.agent.cursor()?, 0, false).await?;
+            let inbox = self.agent.peek(after.clone(), 0, false).await?;
             if inbox.phase == Phase::Completed {
                 return Ok(None);
+            } else if inbox.paused || inbox.notice.is_some() {
+                // The end of a pause is not news, so a long poll would miss it.
+                tokio::time::sleep(GLANCE).await;
+            } else if is_wanted(&inbox) {
+                return Ok(Some((inbox, after)));
+            } else if self.agent.peek(Some(inbox.cursor.clone()), 0, false).await?.notes.is_empty() {
+                self.agent.peek(Some(inbox.cursor), LONG_POLL_S, true).await?;
+            } else {
+                // Notes to the whole team have filled a page.
+                after = Some(inbox.cursor);
             }
-            if inbox.notice.is_none() && is_wanted(&inbox) {
-                return Ok(Some(inbox));
-            }
-            self.agent.peek(Some(inbox.cursor), LONG_POLL_S, true).await?;
         }
     }
 
-    async fn open(&self, number: u32) -> Result<Run, Refused> {
+    async fn open(&self, number: u32, after: Option<String>) -> Result<Run, Refused> {
         let goal = self.agent.call("read", json!({})).await?;
-        let inbox = self.agent.call("inbox", json!({})).await?;
+        let inbox = self.agent.call("wait", json!({"seconds": 0, "after": after})).await?;
         let run = Run {
             number,
             started: system::now(),
             profile: self.profile.clone(),
             tools: digest(json!(toolbox::declared(&self.profile)).to_string().as_bytes()),
-            opening: format!("Your inbox: {}\nThe goal: {}\n{}", json!(inbox), goal.said, goal.facts),
+            opening: format!(
+                "Your inbox: {}\nThe goal: {}\n{}",
+                toolbox::shown(inbox, &self.profile),
+                goal.said,
+                goal.facts
+            ),
             steps: vec![],
+            retuned: vec![],
             segments: self.profile.budget.segments,
             ending: None,
         };
@@ -139,6 +159,28 @@ impl Seat {
         for need in self.agent.peek(None, 0, true).await?.needs {
             if let (NeedKind::Finish, RowKey::Task(task)) = (need.kind, need.subject) {
                 self.agent.send(Fail { task, reason: reason.clone() }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Work that woke a run and outlasted it will wake no other.
+    async fn own_up(&self, shown: &Shown) -> Result<(), Refused> {
+        let inbox = self.agent.peek(None, 0, true).await?;
+        for need in inbox.needs.iter().filter(|need| shown.contains(&(need.kind, need.subject, need.seq))) {
+            let is_mine = match (need.kind, need.subject) {
+                (NeedKind::Finish, _) => return self.give_up("The model left its task unfinished.").await,
+                (NeedKind::Take, RowKey::Task(task)) => {
+                    self.agent.get::<TaskRow>(&format!("/tasks/{task}")).await?.assignee == Some(inbox.you)
+                }
+                (kind, _) => matches!(kind, NeedKind::Challenge | NeedKind::Adopt),
+            };
+            if is_mine {
+                self.tell(format!(
+                    "I left this undone, and a note to me will start another run: {}",
+                    need.reason
+                ))
+                .await;
             }
         }
         Ok(())

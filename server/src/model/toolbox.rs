@@ -14,10 +14,12 @@ use super::{
     record::{Call, CallState},
 };
 use crate::{
-    agent::{Agent, tools},
+    agent::{Agent, Reply, tools},
     catalogue::Entry,
     problem::Refused,
 };
+
+const REST: &str = "If you have nothing more to do, give your answer. You will be woken when there is news.";
 
 /// The fields of `done` that would have git read this machine.
 const LOCAL_FIELDS: [&str; 3] = ["commit", "base", "repository"];
@@ -75,6 +77,10 @@ pub(super) fn arguments(call: &Call) -> serde_json::Result<Map<String, Value>> {
 }
 
 pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallState {
+    // Refusals suggest it, so calling it is no fault of the model's.
+    if call.tool == "wait" {
+        return CallState::Done(REST.into());
+    }
     let arguments = match permitted(call, &run.profile) {
         Ok(arguments) => Value::Object(arguments),
         Err(flaw) => return CallState::Invalid(flaw),
@@ -83,13 +89,22 @@ pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallStat
         "recall" => Refused::parse(&arguments).and_then(|wanted| recall(wanted, run)),
         "suggest" => suggest(agent).await,
         "analyse" => async { analyse(Refused::parse(&arguments)?, agent).await }.await,
-        verb => agent.call(verb, arguments).await.map(|reply| json!(reply).to_string()),
+        verb => agent.call(verb, arguments).await.map(|reply| shown(reply, &run.profile)),
     };
     match outcome {
         Ok(result) => CallState::Done(result),
         Err(refused) if refused.is("bad-body") => CallState::Invalid(refused.0.detail),
         Err(refused) => CallState::Refused(format!("Refused. {refused}")),
     }
+}
+
+/// It suggests no call that the profile forbids.
+pub(super) fn shown(reply: Reply, profile: &Profile) -> String {
+    let mut shown = json!(reply);
+    if reply.next.tool.is_some_and(|tool| !allows(profile, tool)) {
+        shown["next"] = REST.into();
+    }
+    shown.to_string()
 }
 
 fn permitted(call: &Call, profile: &Profile) -> Result<Map<String, Value>, String> {

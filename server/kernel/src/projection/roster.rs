@@ -115,6 +115,7 @@ impl View<'_> {
                 || needs.iter().any(|need| need.seq > after.seq && need.kind != NeedKind::Finish),
             phase,
             notice: self.goal.hindrance(me, grant),
+            paused: self.goal.course.paused,
             you: me,
             names: self.team.members.iter().map(|member| member.name.clone()).collect(),
             needs,
