@@ -53,7 +53,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     tokio::time::sleep(Duration::from_secs(3)).await;
     assert!(!is_busy().await);
 
-    // Whatever so small a model says, the run ends, on the record. Stopping at a mark keeps it from rambling.
+    // Whatever so small a model says, the run ends, on the record. Stopping at common characters keeps it from rambling.
     let scratch = Scratch::new();
     let server = scratch.serve();
     let goal = server.question().await;
@@ -63,7 +63,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     scratch.write(
         "smol.toml",
         profile
-            .replace("max_tokens = 4_000", "max_tokens = 200\ntemperature = 0\nstop = ['.', ',']")
+            .replace("max_tokens = 4_000", "max_tokens = 200\nstop = [' ', 'a', 'e', '1']")
             .replace("segment_calls = 30", "segment_calls = 1"),
     );
     let mut work = member.command(&[
