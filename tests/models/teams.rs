@@ -1,6 +1,7 @@
 //! What teams of scripted models get done, and what the kernel keeps them from.
 
 use atelier_api::{Authority, Standing, TaskState};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use super::script::{KEY, Line, REST, Script, THOUGHT, call};
@@ -127,4 +128,30 @@ async fn the_optimiser_and_the_statistics_are_tools_whose_results_pass_the_verif
     );
     let rows = owner.until(&goal, |rows| rows.conclusion.is_some()).await;
     assert!(experiments.contains(&rows.conclusion.unwrap().best.unwrap().conditions));
+}
+
+#[tokio::test]
+async fn a_model_reads_an_attached_file_and_cannot_misquote_it() {
+    let (scratch, script) = (Scratch::new(), Script::new());
+    let server = scratch.serve();
+    let (owner, goal) = (&server.owner, server.question().await);
+    let analyst = scratch.member(&goal, "analyst", &[]);
+    let file = json!({"name": "log.txt", "base64": BASE64_STANDARD.encode("The sample melts at 121 C.")});
+    owner.act(&goal, "attach", json!({"file": file})).await.ok();
+    owner.act(&goal, "ask", json!({"title": "Find the melting point"})).await.ok();
+    let citing = |words: &str| {
+        call("done", json!({"text": words, "sources": [{"origin": {"attachment": 1}, "quotation": words}]}))
+    };
+    let lines = [
+        call("take", json!({})),
+        call("read", json!({"version": 1})),
+        citing("melts at 211 C"),
+        citing("melts at 121 C"),
+        REST,
+    ];
+    script.play(&analyst, &["analyst"], lines);
+    let heard = script.heard();
+    assert!(heard[0].to_string().contains("log.txt") && heard[2].to_string().contains("The sample melts"));
+    assert!(heard[3].to_string().contains("Refused."));
+    assert_eq!(owner.rows(&goal).await.versions[1].summary, "melts at 121 C");
 }

@@ -152,3 +152,9 @@ fn mixed_conventions_and_vast_grids_are_refused() {
     assert!(problem("x;y;yield\n1.5;1,250;8\n2.5;1,5;3").contains("“1,250” could hold"));
     assert!(problem(&format!("x,yield{}\n1,2", ",".repeat(1_000))).contains("1000 columns"));
 }
+
+#[test]
+fn each_word_among_the_results_is_named_at_once() {
+    let notes = table::preview("t.csv", b"x,yield\n1,5\n2,n.d.\n3,trace\n4,7\n5,9").unwrap().notes.join(" ");
+    assert!(notes.contains("holds “n.d.”") && notes.contains("the same for “trace”"), "{notes}");
+}

@@ -79,11 +79,18 @@ impl Columns {
 pub(super) fn results(grid: &Grid, column: &Column, convention: Convention) -> Result<Results, TableError> {
     let (cells, unit) = numbers::read(grid, column, convention)?;
     if let Some(row) = cells.iter().position(Option::is_none) {
-        return Err(grid.bad_cell(
-            column,
-            row,
-            "Write a number, a bound such as <5, or one of pending, failed and skipped.",
-        ));
+        let unread = column
+            .cells
+            .iter()
+            .zip(&cells)
+            .filter(|(written, cell)| cell.is_none() && **written != column.cells[row]);
+        let others: BTreeSet<_> =
+            unread.map(|(written, _)| format!("“{}”", wording::excerpt(written, 20))).collect();
+        let others = others.into_iter().take(5).collect::<Vec<_>>().join(", ");
+        let likewise = if others.is_empty() { others } else { format!(" Do the same for {others}.") };
+        let remedy =
+            format!("Write a number, a bound such as <5, or one of pending, failed and skipped.{likewise}");
+        return Err(grid.bad_cell(column, row, &remedy));
     }
     let label = Label { name: column.name.clone(), unit };
     Ok(Results { label, cells: cells.into_iter().flatten().collect(), written: column.cells.clone() })
