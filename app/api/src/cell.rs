@@ -36,8 +36,12 @@ pub fn sign(bound: &str) -> char {
 }
 
 pub fn same_name(a: &str, b: &str) -> bool {
-    let words = |name: &str| name.split_whitespace().map(str::to_lowercase).collect::<Vec<_>>();
-    words(a) == words(b)
+    folded(a) == folded(b)
+}
+
+/// A name's words, without its letter case and spacing.
+pub fn folded(name: &str) -> Vec<String> {
+    name.split_whitespace().map(str::to_lowercase).collect()
 }
 
 /// Whether it could be a molecule, in which letter case carries meaning.

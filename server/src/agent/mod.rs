@@ -35,6 +35,10 @@ const RETRIES: [Duration; 3] = [Duration::from_millis(200), Duration::from_secs(
 /// For a client that runs only when it is called, and so cannot renew in between.
 const UNATTENDED_LEASE_S: u32 = 30 * 60;
 
+/// How often a waiting worker looks for a pause or its end, and how soon it tries a lost link again.
+pub const GLANCE: Duration = Duration::from_secs(2);
+pub const LONG_POLL_S: u64 = 50;
+
 pub struct Agent {
     pub goal: GoalId,
     client: Client,

@@ -21,13 +21,10 @@ use tokio::{
 
 use super::{identity::Identity, print};
 use crate::{
-    agent::{self, Agent, Home, tools},
+    agent::{self, Agent, GLANCE, Home, LONG_POLL_S, tools},
     problem::Refused,
 };
 
-/// How often a waiting worker looks for a local pause, and how soon it tries a lost link again.
-const GLANCE: Duration = Duration::from_secs(2);
-const LONG_POLL_S: u64 = 50;
 const PAUSED: &str = "paused";
 
 #[derive(Args)]

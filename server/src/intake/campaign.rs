@@ -1,6 +1,6 @@
 //! A goal's objective, lab and past results, as a campaign.
 
-use std::sync::Arc;
+use std::{fmt::Display, ops::RangeInclusive, sync::Arc};
 
 use atelier_api::{
     Direction, GoalFile, LabSection, Label, Measure, Model, Objective, ObjectiveSection, Readings,
@@ -93,17 +93,17 @@ pub(super) fn found(
         seed: file.seed.unwrap_or(DEFAULT_SEED),
         chemistry,
         faults: lab.faults.clone(),
-        fault_rate: within("lab.fault_rate", lab.fault_rate.unwrap_or(1.0), MOST_FAULT_RATE)?,
+        fault_rate: within("lab.fault_rate", lab.fault_rate.unwrap_or(1.0), 0.0..=MOST_FAULT_RATE)?,
     };
     let budget = file.budget.clone().unwrap_or_default();
     let campaign = Campaign {
         objective,
-        experiments: count(
+        experiments: within(
             "budget.experiments",
             budget.experiments.unwrap_or(DEFAULT_EXPERIMENTS),
-            limits::EXPERIMENTS,
+            1..=limits::EXPERIMENTS,
         )?,
-        batch: count("budget.batch", budget.batch.unwrap_or(DEFAULT_BATCH), limits::BATCH)?,
+        batch: within("budget.batch", budget.batch.unwrap_or(DEFAULT_BATCH), 1..=limits::BATCH)?,
         space: Arc::new(space),
         source: format!("{source}{}", start.unwrap_or_default()),
         notes,
@@ -357,27 +357,26 @@ fn setup(file: &GoalFile, lab: &LabSection, space: &Space) -> Result<Lab, Mistak
         policy: policy::checked(file.policy.clone().unwrap_or_default(), space, &procedure)?,
         procedure,
         stock: Stock {
-            vials: within("lab.vials", lab.vials.unwrap_or(standard.stock.vials).into(), MOST_STOCK)? as u32,
+            vials: within("lab.vials", lab.vials.unwrap_or(standard.stock.vials).into(), 0.0..=MOST_STOCK)?
+                as u32,
             reagent_ml: within(
                 "lab.reagent_ml",
                 lab.reagent_ml.unwrap_or(standard.stock.reagent_ml),
-                MOST_STOCK,
+                0.0..=MOST_STOCK,
             )?,
         },
         ..standard
     })
 }
 
-fn within(key: &'static str, value: f64, most: f64) -> Result<f64, Mistake> {
-    if !(0.0..=most).contains(&value) {
-        return mistake(key, format!("`{key}` is {value}."), format!("Use a number from 0 to {most}."));
-    }
-    Ok(value)
-}
-
-fn count(key: &'static str, value: u32, most: u32) -> Result<u32, Mistake> {
-    if !(1..=most).contains(&value) {
-        return mistake(key, format!("`{key}` is {value}."), format!("Use a number from 1 to {most}."));
+fn within<T: PartialOrd + Display>(
+    key: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T, Mistake> {
+    if !range.contains(&value) {
+        let remedy = format!("Use a number from {} to {}.", range.start(), range.end());
+        return mistake(key, format!("`{key}` is {value}."), remedy);
     }
     Ok(value)
 }

@@ -1,6 +1,6 @@
 //! When a model member runs, and what the team is told when a run does not end well.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use atelier_api::{
@@ -12,10 +12,11 @@ use atelier_kernel::digest;
 use serde_json::json;
 
 use super::{Ending, Endpoint, Journal, Profile, Run, Trouble, runtime::Runtime, toolbox};
-use crate::{agent::Agent, problem::Refused, system};
-
-const LONG_POLL_S: u64 = 50;
-const GLANCE: Duration = Duration::from_secs(2);
+use crate::{
+    agent::{Agent, GLANCE, LONG_POLL_S},
+    problem::Refused,
+    system,
+};
 
 pub struct Seat {
     pub agent: Arc<Agent>,

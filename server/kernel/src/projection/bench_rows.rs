@@ -67,6 +67,13 @@ impl View<'_> {
             .conclusion
             .as_ref()
             .map(|conclusion| &self.team[conclusion.changed_by].record.summary);
+        let detail = match outcome {
+            Outcome::TableExhausted => {
+                "Every combination of the parameters' values has been tried. \
+                 Entries can be corrected until you finish."
+            }
+            _ => "Entries can be corrected until you finish. To search on, revise the budget or the target.",
+        };
         let summary = format!(
             "After {}, the best is {}.",
             wording::count(self.goal.measured(), "experiment"),
@@ -77,13 +84,11 @@ impl View<'_> {
             from: Some(self.team.lead()),
             seq: self.team.stirred,
             reason: format!("The search is over: {}", outcome.label()),
-            detail: match outcome {
- Outcome::TableExhausted => "Every combination of the parameters' values has been tried. Entries can be corrected until you finish.",
- _ => "Entries can be corrected until you finish. To search on, revise the budget or the target.",
- }.into(),
+            detail: detail.into(),
             subject: RowKey::Goal,
             choices: self
-                .offer("Finish", "The conclusion becomes final.", None, Complete { summary }).or_else(|| self.offer("Stop", "The goal ends with no conclusion.", None, Stop {}))
+                .offer("Finish", "The conclusion becomes final.", None, Complete { summary })
+                .or_else(|| self.offer("Stop", "The goal ends with no conclusion.", None, Stop {}))
                 .into_iter()
                 .collect(),
         })

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use atelier_api::{
     Label, Value,
-    cell::{Cell, Convention, could_be_smiles},
+    cell::{Cell, Convention, could_be_smiles, folded},
     wording,
 };
 
@@ -138,15 +138,20 @@ pub(super) fn settings(
     match numbers.iter().position(Option::is_none) {
         None => Ok((Label { name, unit }, numbers.into_iter().flatten().collect())),
         // A few words among many numbers are slips. Many make the column a set of names.
-        Some(row) if words * 10 <= numbers.len() || (words == 1 && numbers.len() > 3) => Err(grid.bad_cell(
-            column,
-            row,
-            &format!("The rest of the column is numbers, so correct the cell, or remove a row of totals. {if_no_parameter}"),
-        )),
+        Some(row) if words * 10 <= numbers.len() || (words == 1 && numbers.len() > 3) => {
+            let remedy = "The rest of the column is numbers, so correct the cell, or remove a row of totals.";
+            Err(grid.bad_cell(column, row, &format!("{remedy} {if_no_parameter}")))
+        }
         Some(row) => {
- notes.extend((words * 2 < numbers.len()).then(|| format!("{name} holds “{}” among numbers, so its values are read as names, and nothing between them is tried.", wording::excerpt(&column.cells[row], 40))));
- Ok((Label { name, unit: None }, names(column, notes)))
-}
+            if words * 2 < numbers.len() {
+                let word = wording::excerpt(&column.cells[row], 40);
+                notes.push(format!(
+                    "{name} holds “{word}” among numbers, so its values are read as names, \
+                     and nothing between them is tried."
+                ));
+            }
+            Ok((Label { name, unit: None }, names(column, notes)))
+        }
     }
 }
 
@@ -154,12 +159,9 @@ pub(super) fn settings(
 fn names(column: &Column, notes: &mut Vec<String>) -> Vec<Value> {
     let mut counts = BTreeMap::<&str, usize>::new();
     column.cells.iter().for_each(|cell| *counts.entry(cell).or_default() += 1);
-    let mut alike = BTreeMap::<String, BTreeSet<&str>>::new();
+    let mut alike = BTreeMap::<_, BTreeSet<&str>>::new();
     for &name in counts.keys() {
-        alike
-            .entry(name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" "))
-            .or_default()
-            .insert(name);
+        alike.entry(folded(name)).or_default().insert(name);
     }
     let (mut spelt, mut remarks) = (BTreeMap::new(), vec![]);
     for spellings in alike.values().filter(|spellings| spellings.len() > 1) {

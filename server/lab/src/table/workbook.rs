@@ -18,13 +18,13 @@ type Cells = BTreeMap<(usize, usize), String>;
 pub(super) fn as_text(bytes: &[u8]) -> Result<(String, Option<String>), TableError> {
     check_inflation(bytes)?;
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let filled = |cells: &Cells| cells.values().filter(|text| !text.is_empty()).count();
     let (mut name, mut cells, mut most, mut count) = (String::new(), Cells::new(), 0, 0);
     for sheet in workbook.sheet_names() {
         let own = values(&mut workbook, &sheet)?;
-        count += usize::from(filled(&own) > 0);
-        if filled(&own) > most {
-            (name, most, cells) = (sheet, filled(&own), own);
+        let filled = own.values().filter(|text| !text.is_empty()).count();
+        count += usize::from(filled > 0);
+        if filled > most {
+            (name, most, cells) = (sheet, filled, own);
         }
     }
     check_formulas(&mut workbook, &name, &cells)?;
