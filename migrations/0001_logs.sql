@@ -72,3 +72,26 @@ CREATE TABLE checkpoint_pages (
     body BYTEA NOT NULL,
     PRIMARY KEY (goal, build, digest)
 );
+
+-- The tables below are overwritten outside the log. No rule reads them.
+
+-- `member` is 0 for an explanation's run.
+CREATE TABLE model_runs (
+    goal TEXT NOT NULL,
+    member BIGINT NOT NULL,
+    number BIGINT NOT NULL,
+    started_ms BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, member, number)
+);
+
+CREATE INDEX model_runs_by_time ON model_runs (goal, started_ms);
+
+-- `scope` is a goal's id, or 'workspace'. `revision` refuses a stale writer.
+CREATE TABLE current_rows (
+    scope TEXT NOT NULL,
+    name TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (scope, name)
+);

@@ -3,11 +3,11 @@
 
 use atelier::{headless::Headless, intake};
 use atelier_api::{
-    Capability, Command, Content, ContentKind, Fault, File, Finding, Invite, MemberId, Nature, NoteId,
+    Capability, Command, Content, ContentKind, Fault, File, Finding, Halt, Invite, MemberId, Nature, NoteId,
     Origin, Patched, Phase, Presence, Replica, Role, Source, Standing, command::*,
 };
 use atelier_kernel::{
-    Changes, Commit, Entrant, Goal, Input, OWNER,
+    Changes, Commit, Entrant, Goal, Input, ModelInput, OWNER, Recruit, Reply,
     checkpoint::{Restoring, Saved},
     digest,
 };
@@ -67,6 +67,52 @@ impl World {
         self.run.advance().unwrap().map(|commit| self.check(commit)).is_some()
     }
 
+    /// A person's side of the chat, or the server's side of a model's work.
+    fn converse(&mut self, rows: &Replica, kind: u8, which: usize) {
+        let (chat, turn) = (&rows.chat, rows.chat.turns.first().map(|turn| turn.note));
+        let offered = chat
+            .turns
+            .iter()
+            .flat_map(|turn| &turn.actions)
+            .chain(chat.proposals.iter().flat_map(|open| &open.actions));
+        let offered: Vec<_> = offered.map(|action| action.command.clone()).collect();
+        let running = self.run.goal.running_models().last();
+        let change = [
+            json!({"ask": {"title": format!("Work {which}")}}),
+            json!({"revise": {"experiments": which % 80}}),
+        ][which % 2]
+            .clone();
+        let input = match (kind % 7, turn, running) {
+            (0 | 1, ..) if !offered.is_empty() => {
+                return assert!(
+                    self.attempt(Input::command(rows.viewer(), offered[which % offered.len()].clone()))
+                );
+            }
+            (2 | 3, Some(turn), _) => {
+                ModelInput::Propose { turn, change: serde_json::from_value(change).unwrap() }
+            }
+            (4, Some(turn), _) => {
+                ModelInput::Reply(Reply { turn, text: "Yes".into(), tag: None, ledgers: None })
+            }
+            (5, _, Some(member)) => {
+                let halt = Halt { at_budget: which.is_multiple_of(2), reason: "Why".into() };
+                ModelInput::Halt { member, turn: None, halt, ledgers: None }
+            }
+            (6, ..) if which.is_multiple_of(4) => {
+                let (profile, role) = ("Critic".into(), Role::Critic);
+                ModelInput::Add(Recruit { by: OWNER, name: None, profile, role, works: false, judges: true })
+            }
+            _ => {
+                self.attempt(Input::command(
+                    rows.viewer(),
+                    atelier_api::command::Say { text: "Well?".into() },
+                ));
+                return;
+            }
+        };
+        self.attempt(Input::Model(input));
+    }
+
     fn play(&mut self, kind: u8, who: usize, which: usize) {
         let people: Vec<_> = self
             .replicas
@@ -109,6 +155,7 @@ impl World {
                 )
                 .unwrap()
             }
+            _ if who.is_multiple_of(11) => return self.converse(&rows, kind, which),
             65 if rows.conclusion.is_some() => AskAgain {
                 version: rows.conclusion.as_ref().unwrap().findings[0].version,
                 reason: "Again".into(),

@@ -41,6 +41,7 @@ pub enum Tab {
     Lab,
     Bench,
     Evidence,
+    Chat,
 }
 
 /// A film that the lab's page shows in place of the goal's own floor.
@@ -59,11 +60,12 @@ impl Tab {
             Self::Lab => "/lab",
             Self::Bench => "/bench",
             Self::Evidence => "/evidence",
+            Self::Chat => "/chat",
         }
     }
 
     pub fn label(self) -> &'static str {
-        ["Studio", "Lab", "Bench", "Evidence"][self as usize]
+        ["Studio", "Lab", "Bench", "Evidence", "Chat"][self as usize]
     }
 
     /// `bench` is None for a goal with no lab.

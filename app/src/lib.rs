@@ -13,6 +13,8 @@ mod evidence;
 mod goal;
 mod lab;
 mod look;
+#[cfg(feature = "ssr")]
+mod models;
 mod pages;
 mod shell;
 mod studio;
@@ -21,5 +23,7 @@ mod widgets;
 pub use address::{Address, Tab};
 #[cfg(feature = "ssr")]
 pub use evidence::{EvidencePage, comparison, report};
+#[cfg(feature = "ssr")]
+pub use models::{RunReport, RunsPage, SettingsForm, SettingsPage};
 pub use pages::Pairing;
 pub use shell::{Boot, Page, Shell};

@@ -42,7 +42,12 @@ pub enum Page {
         past: Option<Box<Replica>>,
         address: Address,
         tab: Tab,
+        has_model: bool,
     },
+    #[cfg(feature = "ssr")]
+    Settings(Box<crate::SettingsPage>),
+    #[cfg(feature = "ssr")]
+    Runs(Box<crate::RunsPage>),
     #[cfg(feature = "ssr")]
     Evidence(Box<crate::EvidencePage>),
     Tour {
@@ -108,6 +113,10 @@ impl Boot {
             Page::Team { .. } => tab_title("Members", elsewhere),
             #[cfg(feature = "ssr")]
             Page::Evidence(page) => tab_title(&format!("Evidence · {}", page.evidence.title), elsewhere),
+            #[cfg(feature = "ssr")]
+            Page::Settings(_) => tab_title("Settings", elsewhere),
+            #[cfg(feature = "ssr")]
+            Page::Runs(_) => tab_title("Model runs", elsewhere),
             _ => "Atelier".into(),
         }
     }
@@ -124,14 +133,18 @@ fn app(Boot { page, heartbeat }: Boot) -> AnyView {
     match page {
         Page::Home { overview, yours } => view! { <Home overview yours heartbeat /> }.into_any(),
         Page::NewGoal => view! { <NewGoal /> }.into_any(),
-        Page::Goal { snapshot, past, address, tab } => {
-            view! { <GoalPage snapshot past address tab heartbeat /> }.into_any()
+        Page::Goal { snapshot, past, address, tab, has_model } => {
+            view! { <GoalPage snapshot past address tab has_model heartbeat /> }.into_any()
         }
         Page::Team { roster } => view! { <Team roster heartbeat /> }.into_any(),
         Page::Phone { pairing } => view! { <Phone pairing /> }.into_any(),
         Page::Tour { layout, film } => crate::lab::tour_page(layout, film),
         #[cfg(feature = "ssr")]
         Page::Evidence(page) => crate::evidence::page(*page),
+        #[cfg(feature = "ssr")]
+        Page::Settings(page) => crate::models::settings(*page),
+        #[cfg(feature = "ssr")]
+        Page::Runs(page) => crate::models::runs(*page),
         Page::Pair => view! { <Pair /> }.into_any(),
         Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
         Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),

@@ -12,7 +12,12 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, de::DeserializeOwned};
 use tower::ServiceExt;
 
-use crate::{http::is_loopback, problem::Refused, signature::Proof, system, tls};
+use crate::{
+    http::{Insider, is_loopback},
+    problem::Refused,
+    signature::Proof,
+    system, tls,
+};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -27,8 +32,8 @@ pub struct Client {
 #[derive(Clone)]
 enum Wire {
     Http(reqwest::Client),
-    /// For `/mcp`, which is in the server's own process and passes the same checks.
-    Inside(Router),
+    /// For `/mcp` and hosted models, which are in the server's own process and pass the same checks.
+    Inside(Router, Option<Insider>),
 }
 
 pub fn goal_path(id: &str) -> String {
@@ -71,7 +76,21 @@ impl Client {
     }
 
     pub fn inside(router: Router, token: String) -> Self {
-        Self { url: "http://localhost".into(), token: Some(token), key: None, wire: Wire::Inside(router) }
+        Self {
+            url: "http://localhost".into(),
+            token: Some(token),
+            key: None,
+            wire: Wire::Inside(router, None),
+        }
+    }
+
+    pub fn for_insider(router: Router, insider: Insider) -> Self {
+        Self {
+            url: "http://localhost".into(),
+            token: None,
+            key: None,
+            wire: Wire::Inside(router, Some(insider)),
+        }
     }
 
     pub fn with_token(self, token: String) -> Self {
@@ -201,7 +220,8 @@ impl Wire {
                 let response = http.execute(request).await?;
                 Ok((response.status(), response.bytes().await?))
             }
-            Self::Inside(router) => {
+            Self::Inside(router, insider) => {
+                request.extensions_mut().insert(insider.clone());
                 request.headers_mut().insert(header::HOST, "localhost".parse()?);
                 let response = router.clone().oneshot(request).await?;
                 Ok((response.status(), axum::body::to_bytes(response.into_body(), usize::MAX).await?))

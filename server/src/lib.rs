@@ -10,6 +10,7 @@ mod compare;
 mod data_folder;
 pub mod evidence;
 pub mod headless;
+pub mod hosting;
 pub mod http;
 pub mod hub;
 pub mod intake;

@@ -84,6 +84,7 @@ pub async fn commands() {
     let server = http::Server {
         hub: Hub::start(store.clone()).await.unwrap(),
         sign_ins: SignIns::load(store.clone()).await.unwrap(),
+        models: atelier::hosting::Settings::load(&scratch.path("data")).unwrap(),
         owner_token: "owner".into(),
         public: Default::default(),
         codes: Default::default(),

@@ -22,7 +22,7 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     };
     let (endpoint, mut pieces) = (open(KEY), 0);
     let question = ask("What is the capital of France?", json!({"temperature": 0, "max_tokens": 300}));
-    let answer = endpoint.ask(&question, || pieces += 1).await.unwrap();
+    let answer = endpoint.ask(&question, |_| pieces += 1).await.unwrap();
     assert!(
         answer.text.contains("Paris") && answer.usage.measured && answer.usage.input_tokens > 10,
         "{answer:?}"
@@ -30,24 +30,24 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     assert!(pieces >= answer.usage.output_tokens && pieces > 3);
 
     let schema = json!({"type": "object", "properties": {"city": {"enum": ["Oslo", "Lima"]}}, "required": ["city"], "additionalProperties": false});
-    let chosen = endpoint.ask(&Ask { schema: Some(schema), ..question }, || ()).await.unwrap();
+    let chosen = endpoint.ask(&Ask { schema: Some(schema), ..question }, |_| ()).await.unwrap();
     assert!(
         ["Oslo", "Lima"]
             .contains(&serde_json::from_str::<Value>(&chosen.text).unwrap()["city"].as_str().unwrap())
     );
 
     let long = ask("Tell a long story.", json!({"ignore_eos": true, "max_tokens": 7_000}));
-    assert_eq!(open("wrong").ask(&long, || ()).await.unwrap_err().kind, TroubleKind::BadKey);
+    assert_eq!(open("wrong").ask(&long, |_| ()).await.unwrap_err().kind, TroubleKind::BadKey);
     let cut_short = ask("Tell a long story.", json!({"ignore_eos": true, "max_tokens": 5}));
-    assert_eq!(endpoint.ask(&cut_short, || ()).await.unwrap_err().kind, TroubleKind::TooLong);
+    assert_eq!(endpoint.ask(&cut_short, |_| ()).await.unwrap_err().kind, TroubleKind::TooLong);
     let too_long = ask(&"word ".repeat(10_000), json!({}));
-    assert_eq!(endpoint.ask(&too_long, || ()).await.unwrap_err().kind, TroubleKind::Refused);
+    assert_eq!(endpoint.ask(&too_long, |_| ()).await.unwrap_err().kind, TroubleKind::Refused);
 
     let llama = Caller::new(&url).with("authorization", &format!("Bearer {KEY}"));
     let is_busy = async || llama.get("/slots").await.ok()[0]["is_processing"] == true;
     let flowing = tokio::sync::Notify::new();
     tokio::select! {
-        outcome = endpoint.ask(&long, || flowing.notify_one()) => panic!("{outcome:?}"),
+        outcome = endpoint.ask(&long, |_| flowing.notify_one()) => panic!("{outcome:?}"),
         was_busy = async { flowing.notified().await; is_busy().await } => assert!(was_busy),
     }
     tokio::time::sleep(Duration::from_secs(3)).await;
@@ -80,4 +80,24 @@ async fn llama_cpp_streams_counts_keeps_to_a_schema_and_stops_when_cancelled() {
     assert!(work.env("ATELIER_MODEL_KEY", KEY).status().unwrap().success());
     let run = member.call(&["model", "runs"])[0].take();
     assert!(!run["ending"].is_null() && run["steps"][0]["reply"]["usage"]["measured"] == true, "{run}");
+
+    // The server's own use of it: the connection test, and Stop in the chat.
+    let (owner, settings) = (&server.owner, json!({"url": format!("{url}/v1"), "model": "smol", "key": KEY}));
+    owner.post("/api/settings/endpoint", settings).await.ok();
+    assert!(
+        owner.post("/api/settings/endpoint/test", json!({})).await.ok()["report"]
+            .to_string()
+            .contains("fits the schema")
+    );
+    super::hosted::edit_profile(
+        owner,
+        "Assistant",
+        &[("max_tokens = 4_000", "max_tokens = 4_000\nignore_eos = true")],
+    )
+    .await;
+    let note = owner.act(&goal, "say", json!({"text": "Tell a long story."})).await.ok()["id"].clone();
+    while !is_busy().await {}
+    owner.act(&goal, "stop-reply", json!({"note": note})).await.ok();
+    owner.until(&goal, |rows| rows.chat.turns.is_empty()).await;
+    tokio::time::timeout(Duration::from_secs(60), async { while is_busy().await {} }).await.unwrap();
 }

@@ -13,9 +13,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
+use futures::StreamExt;
 use serde_json::{Value, json};
 
-use crate::support::Member;
+use crate::support::{Caller, Member};
 
 pub const KEY: &str = "sk-a-secret-key";
 pub const THOUGHT: &str = "a private thought";
@@ -29,6 +30,8 @@ pub enum Line {
     /// With the key echoed, as some providers do.
     Status(u16),
     Silence,
+    /// These words, and then silence.
+    Trail(&'static str),
     /// Reasoning with no opening tag, ended by `max_tokens`.
     Overrun,
 }
@@ -40,8 +43,9 @@ pub fn call(tool: &'static str, arguments: Value) -> Line {
 pub const REST: Line = Line::Say(r#"{"summary": "Done for now."}"#);
 
 pub struct Script {
-    url: String,
-    lines: Arc<Mutex<VecDeque<Line>>>,
+    pub url: String,
+    /// Each is for a model whose instructions hold its cue.
+    lines: Arc<Mutex<VecDeque<(&'static str, Line)>>>,
     heard: Arc<Mutex<Vec<Value>>>,
 }
 
@@ -56,7 +60,9 @@ impl Script {
         };
         let (lines, heard) = (script.lines.clone(), script.heard.clone());
         let chat = move |Json(request): Json<Value>| {
-            let line = lines.lock().unwrap().pop_front();
+            let (mut lines, instructions) = (lines.lock().unwrap(), request["messages"][0].to_string());
+            let place = lines.iter().position(|(cue, _)| instructions.contains(cue));
+            let line = place.and_then(|place| lines.remove(place)).map(|(_, line)| line);
             heard.lock().unwrap().push(request);
             async { answer(line.unwrap_or(Line::Status(418))) }
         };
@@ -74,6 +80,22 @@ impl Script {
         self.heard.lock().unwrap().clone()
     }
 
+    pub fn cue(&self, cue: &'static str, lines: impl IntoIterator<Item = Line>) {
+        self.lines.lock().unwrap().extend(lines.into_iter().map(|line| (cue, line)));
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.lines.lock().unwrap().is_empty()
+    }
+
+    /// Makes it the server's endpoint.
+    pub async fn set_for(&self, owner: &Caller) {
+        owner
+            .post("/api/settings/endpoint", json!({"url": self.url, "model": "script", "key": KEY}))
+            .await
+            .ok();
+    }
+
     /// One run. `options` begin with the profile.
     pub fn command(
         &self,
@@ -81,7 +103,7 @@ impl Script {
         options: &[&str],
         lines: impl IntoIterator<Item = Line>,
     ) -> Command {
-        self.lines.lock().unwrap().extend(lines);
+        self.cue("", lines);
         let mut command = member.command(&[&["model", "work", "--runs", "1"], options].concat());
         command.envs([
             ("ATELIER_MODEL_URL", self.url.as_str()),
@@ -100,10 +122,7 @@ impl Script {
     pub fn play(&self, member: &Member, options: &[&str], lines: impl IntoIterator<Item = Line>) -> String {
         let Output { stdout, stderr, .. } = self.command(member, options, lines).output().unwrap();
         let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
-        assert!(
-            self.lines.lock().unwrap().is_empty() && !printed.contains("418") && !printed.contains(KEY),
-            "{printed}"
-        );
+        assert!(self.is_spent() && !printed.contains("418") && !printed.contains(KEY), "{printed}");
         printed
     }
 }
@@ -135,6 +154,10 @@ fn answer(line: Line) -> Response {
             body(vec![json!({"choices": [{"delta": {"content": THOUGHT}, "finish_reason": "length"}]})])
         }
         Line::Silence => Body::from_stream(futures::stream::pending::<std::io::Result<String>>()),
+        Line::Trail(text) => {
+            let start = body([thinking, vec![delta(json!({"content": text}))]].concat());
+            Body::from_stream(start.into_data_stream().chain(futures::stream::pending()))
+        }
         Line::Status(status) => {
             let error = Json(json!({"error": {"message": format!("No, {KEY}.")}}));
             return (StatusCode::from_u16(status).unwrap(), [("retry-after", "0")], error).into_response();

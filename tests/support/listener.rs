@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use atelier_api::{Frame, Gap, MomentId, Patched, Replica, Reset};
+use atelier_api::{Frame, Gap, LiveReply, MomentId, Patched, Replica, Reset};
 use eventsource_stream::{Event, Eventsource};
 use futures::{StreamExt, stream::BoxStream};
 use reqwest::Method;
@@ -13,6 +13,7 @@ pub struct Listener {
     pub gaps: Vec<Gap>,
     pub cues: Vec<MomentId>,
     pub frames: Vec<Frame>,
+    pub reply: Option<LiveReply>,
     events: BoxStream<'static, Event>,
 }
 
@@ -25,7 +26,7 @@ impl Listener {
             .unwrap();
         assert_eq!(response.headers()["content-type"], "text/event-stream");
         let events = response.bytes_stream().eventsource().filter_map(async |event| event.ok()).boxed();
-        Self { rows, gaps: vec![], cues: vec![], frames: vec![], events }
+        Self { rows, gaps: vec![], cues: vec![], frames: vec![], reply: None, events }
     }
 
     /// Takes one event, and gives its name. None when the stream has ended.
@@ -44,6 +45,7 @@ impl Listener {
                 self.gaps.extend(gap);
                 self.rows = snapshot;
             }
+            "reply" => self.reply = serde_json::from_str(&event.data).unwrap(),
             _ => {}
         }
         Some(event.event)

@@ -180,6 +180,8 @@ pub struct Roster {
     /// Whether the viewer can invite.
     pub invites: bool,
     pub has_lab: bool,
+    /// Those with which the viewer can add a model. There are none until an endpoint is set.
+    pub profiles: Vec<String>,
     /// Where a device with no invitation asks to join. Only the owner is told.
     pub request_url: Option<String>,
     pub requests: Vec<Need>,

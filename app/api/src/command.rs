@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Admission, Capability, Content, Digest, Entry, Fault, File, GrantId, HumanTaskId, MemberId, NoteId,
-    ObjectionId, Presence, ProcedureStep, RehearsalId, RequestId, Sample, TaskId, Value, VersionId, wire::*,
+    ObjectionId, Presence, ProcedureStep, ProposalId, RehearsalId, RequestId, Sample, TaskId, Value,
+    VersionId, wire::*,
 };
 
 /// One command's body.
@@ -81,6 +82,31 @@ commands! {
         pub to: Option<MemberId>,
         pub cites: Option<VersionId>,
         pub reply_to: Option<NoteId>,
+    }
+
+    /// Sends a message to the Assistant, whose reply comes as a note. For people.
+    "say" => Say {
+        pub text: String,
+    }
+
+    /// Ends the reply to one message, and nothing else. For its author or the owner.
+    "stop-reply" => StopReply {
+        pub note: NoteId,
+    }
+
+    /// Lets a model go on from its budget or from a failure.
+    "continue" => Continue {
+        pub member: MemberId,
+    }
+
+    /// Makes a change that the Assistant has proposed, as your own act. For people.
+    "confirm" => Confirm {
+        pub proposal: ProposalId,
+    }
+
+    /// Drops a change that the Assistant has proposed. For the person who asked, or the owner.
+    "dismiss" => Dismiss {
+        pub proposal: ProposalId,
     }
 
     /// Says that you have read the notes up to this one.

@@ -1,7 +1,8 @@
 //! Where a round's conclusion came from. It is worked out from the records on every read, and never stored.
 
 use crate::{
-    Action, AdoptedFinding, Authority, Block, DecisionGraph, GoalId, RecordGap, RoundId, VersionLink, wire::*,
+    Action, AdoptedFinding, Authority, Block, DecisionGraph, Explanation, GoalId, RecordGap, RoundId,
+    VersionLink, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +30,8 @@ pub struct Evidence {
     /// What you may do about the analysis.
     pub actions: Vec<Action>,
     pub plots: Vec<Plot>,
+    /// Null unless someone has asked for one, of the evidence exactly as it now is.
+    pub explanation: Option<Explanation>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

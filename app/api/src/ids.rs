@@ -65,6 +65,8 @@ counted_ids! {
     RehearsalId,
     /// Work in the lab that only a person can do.
     HumanTaskId,
+    /// A change that the Assistant has proposed.
+    ProposalId,
 }
 
 /// A goal's id.

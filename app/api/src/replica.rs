@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    ConclusionRow, Cursor, GoalRow, Layout, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow,
-    OperationRow, Rehearsals, RoundId, RoundRow, Row, RowKey, SheetRow, TaskId, TaskRow, VersionId,
+    ChatRow, ConclusionRow, Cursor, GoalRow, Layout, MemberId, MemberRow, Moment, MomentId, NoteId, NoteRow,
+    OperationRow, Rehearsals, Role, RoundId, RoundRow, Row, RowKey, SheetRow, TaskId, TaskRow, VersionId,
     VersionRow, WorkcellRow, wire::*,
 };
 
@@ -21,6 +21,7 @@ pub struct Replica {
     pub rounds: Vec<RoundRow>,
     pub notes: Vec<NoteRow>,
     pub moments: Vec<Moment>,
+    pub chat: ChatRow,
     /// This and the rest are for a goal with a lab.
     pub layout: Option<Arc<Layout>>,
     pub workcell: Option<WorkcellRow>,
@@ -82,6 +83,7 @@ impl Replica {
             rounds: vec![],
             notes: vec![],
             moments: vec![],
+            chat: ChatRow::default(),
             layout: None,
             workcell: None,
             rehearsals: Rehearsals::default(),
@@ -112,6 +114,7 @@ impl Replica {
             Row::Round(row) => upsert(&mut self.rounds, row, |row| row.id.0),
             Row::Note(row) => upsert(&mut self.notes, row, |row| row.id.0),
             Row::Moment(row) => upsert(&mut self.moments, row, |row| row.id.0),
+            Row::Chat(row) => self.chat = row,
             Row::Layout(row) => self.layout = Some(row),
             Row::Workcell(row) => self.workcell = Some(*row),
             Row::Rehearsals(row) => self.rehearsals = row,
@@ -178,6 +181,14 @@ impl Replica {
 
     pub fn note(&self, id: NoteId) -> Option<&NoteRow> {
         find(&self.notes, id.0, |row| row.id.0)
+    }
+
+    /// Whether a note is to or from the Assistant.
+    pub fn is_chat(&self, note: &NoteRow) -> bool {
+        note.to
+            .into_iter()
+            .chain([note.by])
+            .any(|id| self.member(id).is_some_and(|member| member.role == Role::Assistant))
     }
 
     pub fn moment(&self, id: MomentId) -> Option<&Moment> {

@@ -1,6 +1,7 @@
 //! The Evidence page and the report. They are rendered on the server alone, and need no script.
 
 mod analysis;
+mod explanation;
 mod network;
 mod plot;
 mod standalone;
@@ -27,6 +28,9 @@ pub struct EvidencePage {
     pub node: Option<usize>,
     /// Why a form was not taken, and what had been typed into it.
     pub refused: Option<(String, String)>,
+    pub has_model: bool,
+    /// Why there is no explanation, just after one was asked for.
+    pub unexplained: Option<String>,
 }
 
 pub fn page(page: EvidencePage) -> AnyView {
@@ -47,7 +51,7 @@ pub fn page(page: EvidencePage) -> AnyView {
             </header>
             <main class="page evidence">
                 {rounds(evidence)}
-                {summary(evidence, true)}
+                {summary(evidence, true, explanation::section(&page))}
                 {evidence.graph.as_ref().map(|graph| analysis::explorer(&page, graph))}
                 {plot::gallery(evidence.plots.clone())}
             </main>
@@ -80,7 +84,7 @@ fn list(class: &'static str, lines: impl IntoIterator<Item = String>) -> AnyView
 }
 
 /// The conclusion, its badges, the chain and the gaps. A report has nothing to link to.
-fn summary(evidence: &Evidence, linked: bool) -> AnyView {
+fn summary(evidence: &Evidence, linked: bool, explanation: Option<AnyView>) -> AnyView {
     let claim = match (&evidence.verdict, evidence.findings.is_empty()) {
         (Some(Claimed { headline, basis, settings, standing }), _) => {
             let setting = |(name, value): &(String, String)| view! { <div><dt>{name.clone()}</dt><dd>{value.clone()}</dd></div> };
@@ -120,7 +124,8 @@ fn summary(evidence: &Evidence, linked: bool) -> AnyView {
         </section>
         {badges(evidence)}
         {(!evidence.gaps.is_empty()).then(|| view! { <section class="gaps" aria-label="Gaps"><h2 class="eyebrow">"Gaps"</h2> {list("points", evidence.gaps.iter().map(gap))}</section> })}
-        <section aria-label="Chain">
+        {explanation}
+        <section id="chain" aria-label="Chain">
             <h2>"Where it came from"</h2>
             <ol class="chain">{evidence.chain.iter().map(stage).collect_view()}</ol>
         </section>

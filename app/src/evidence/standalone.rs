@@ -20,7 +20,7 @@ pub fn report(evidence: Evidence, styles: &'static str) -> String {
                 </section>
             }
         });
-        view! { {paragraph("prose muted", evidence.purpose.clone())} {summary(&evidence, false)} {story} {plot::gallery(evidence.plots.clone())} }.into_any()
+        view! { {paragraph("prose muted", evidence.purpose.clone())} {summary(&evidence, false, None)} {story} {plot::gallery(evidence.plots.clone())} }.into_any()
     })
 }
 

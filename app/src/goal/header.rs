@@ -57,7 +57,7 @@ pub fn tabs(
         let href = move || format!("{path}{}", carried().unwrap_or_default());
         view! { <a href=href aria-current=(tab == current).then_some("page")>{tab.label()}</a> }
     };
-    let views = [Some(Tab::Studio), Tab::of_lab(bench), Some(Tab::Evidence)]
+    let views = [Some(Tab::Studio), Tab::of_lab(bench), Some(Tab::Evidence), Some(Tab::Chat)]
         .into_iter()
         .flatten()
         .map(link)

@@ -1,6 +1,7 @@
 //! A goal's page. The list, the timeline and the scene read the same rows and share one selection.
 
 mod chart;
+mod chat;
 mod conclusion;
 mod forms;
 mod header;
@@ -29,6 +30,7 @@ pub fn GoalPage(
     past: Option<Box<Replica>>,
     address: Address,
     tab: Tab,
+    has_model: bool,
     heartbeat: Heartbeat,
 ) -> impl IntoView {
     let room = Room::open(*snapshot, past.map(|past| *past), (tab, address), heartbeat);
@@ -36,6 +38,9 @@ pub fn GoalPage(
         let page = view! { <main class="page bench">{lists::attention(room)} {bench::sheets(room)}</main> };
         return view! { <div class="goal flowing">{header::header(room)} {page}</div> {room.dialogs.view()} }
             .into_any();
+    }
+    if tab == Tab::Chat {
+        return view! { <div class="goal talking">{header::header(room)} {chat::page(room, has_model)}</div> {room.dialogs.view()} }.into_any();
     }
     let renderer = RwSignal::new(None);
     Look::provide();

@@ -40,7 +40,10 @@ pub fn thread(room: Room) -> AnyView {
     let outbox = Outbox::open(room);
     let text = NodeRef::<html::Textarea>::new();
     let ids = Memo::new(move |_| {
-        room.rows.read(Table::Notes, |rows| rows.notes.iter().rev().map(|note| note.id).collect::<Vec<_>>())
+        room.rows.read(Table::Notes, |rows| {
+            let of_the_team = rows.notes.iter().rev().filter(|note| !rows.is_chat(note));
+            of_the_team.map(|note| note.id).collect::<Vec<_>>()
+        })
     });
     let row = move |id: NoteId| {
         let note = move || room.rows.read(RowKey::Note(id), |rows| rows.note(id).cloned());
@@ -49,10 +52,10 @@ pub fn thread(room: Room) -> AnyView {
     let queued =
         move || outbox.unsent.get().into_iter().rev().map(|note| unsent(outbox, note, text)).collect_view();
     let older = move || {
-        let hidden = ids.with(|ids| ids.last().map_or(0, |oldest| oldest.0 - 1));
-        (hidden > 0).then(|| {
-            paragraph("empty", format!("{} are in Replay and the API.", wording::count(hidden, "older note")))
-        })
+        let hidden =
+            room.rows.read(Table::Notes, |rows| rows.notes.first().map_or(0, |oldest| oldest.id.0 - 1));
+        (hidden > 0)
+            .then(|| paragraph("empty", format!("{} are under Chat.", wording::count(hidden, "older note"))))
     };
     view! {
         <section aria-labelledby="notes-title">
@@ -71,7 +74,7 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
         event.prevent_default();
         let Some(text) = text.get_untracked().filter(|text| !text.value().trim().is_empty()) else { return };
         let Draft { to, cites, reply_to } = std::mem::take(&mut *room.draft.write());
-        outbox.send(Note { text: text.value(), to, cites: cites.map(|version| version.id), reply_to });
+        outbox.send(Note { text: text.value(), to, cites: cites.map(|version| version.id), reply_to }, false);
         text.set_value("");
     };
     let about = move || {
@@ -114,7 +117,7 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
     }
 }
 
-fn note(room: Room, NoteRow { id, text, by, at, to, cites, reply_to, status }: NoteRow) -> impl IntoView {
+fn note(room: Room, NoteRow { id, text, by, at, to, cites, reply_to, status, .. }: NoteRow) -> impl IntoView {
     let me = room.rows.peek(|rows| rows.viewer());
     let addressee = to.map(|to| format!(" → {}", room.name(to))).unwrap_or_default();
     let answers = reply_to.map(|earlier| {
@@ -141,7 +144,7 @@ fn note(room: Room, NoteRow { id, text, by, at, to, cites, reply_to, status }: N
     }
 }
 
-fn unsent(outbox: Outbox, unsent: Unsent, composer: NodeRef<html::Textarea>) -> impl IntoView {
+pub fn unsent(outbox: Outbox, unsent: Unsent, composer: NodeRef<html::Textarea>) -> impl IntoView {
     let (text, refusal) = (unsent.note.text.clone(), unsent.refusal.clone());
     let take_back = move || {
         if let Some(composer) = composer.get_untracked() {

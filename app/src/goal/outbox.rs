@@ -1,6 +1,6 @@
 //! Notes that have not reached the server. They outlive a reload, and each is stored exactly once.
 
-use atelier_api::command::Note;
+use atelier_api::command::{Note, Say};
 use leptos::{prelude::*, task::spawn_local};
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ use crate::client::{self, Key, Link};
 pub struct Unsent {
     key: Key,
     pub note: Note,
+    /// Whether it is a message to the Assistant.
+    chat: bool,
     /// Why the server will never take it. It stays until its author takes it back.
     pub refusal: Option<String>,
 }
@@ -36,8 +38,8 @@ impl Outbox {
         outbox
     }
 
-    pub fn send(self, note: Note) {
-        self.edit(|unsent| unsent.push(Unsent { key: Key::new(), note, refusal: None }));
+    pub fn send(self, note: Note, chat: bool) {
+        self.edit(|unsent| unsent.push(Unsent { key: Key::new(), note, chat, refusal: None }));
         self.flush();
     }
 
@@ -68,7 +70,9 @@ impl Outbox {
             while let Some(next) =
                 self.unsent.get_untracked().into_iter().find(|unsent| unsent.refusal.is_none())
             {
-                match client::send_command(&self.room.id(), &next.note.clone().into(), &next.key).await {
+                let note = next.note.clone();
+                let command = if next.chat { Say { text: note.text }.into() } else { note.into() };
+                match client::send_command(&self.room.id(), &command, &next.key).await {
                     Ok(_) => self.discard(&next),
                     Err(failed) if failed.is_passing() => break,
                     Err(failed) => self.edit(|unsent| {

@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, sync::Arc};
 
 use atelier_api::{
-    Action, Frame, GoalId, GoalRow, Heartbeat, MemberId, Moment, Patched, Replica, Reset, RowKey,
+    Action, Frame, GoalId, GoalRow, Heartbeat, LiveReply, MemberId, Moment, Patched, Replica, Reset, RowKey,
     VersionLink, WallTime,
 };
 use leptos::{ev, prelude::*};
@@ -35,6 +35,8 @@ pub struct Room {
     pub gap: RwSignal<bool>,
     pub needs_elsewhere: RwSignal<u32>,
     pub draft: RwSignal<Draft>,
+    /// The last that was heard of the chat's reply in progress.
+    pub reply: Lasting<RwSignal<Option<LiveReply>>>,
     pub player: replay::Player,
     pub clock: Clock,
 }
@@ -68,6 +70,7 @@ impl Room {
             gap: RwSignal::new(false),
             needs_elsewhere: RwSignal::new(heartbeat.needs_elsewhere),
             draft: RwSignal::default(),
+            reply: Lasting(RwSignal::default()),
             player: replay::Player::new(address.at),
             clock: Clock::start(heartbeat.now),
         };
@@ -82,7 +85,7 @@ impl Room {
             };
             client::listen(
                 url,
-                &["frame", "snapshot"],
+                if tab == Tab::Chat { &["frame", "snapshot", "reply"] } else { &["frame", "snapshot"] },
                 (*room.link, room.clock, title),
                 move |name, data| room.hear(name, data),
             );
@@ -100,6 +103,7 @@ impl Room {
             "heartbeat" => client::parse(data)
                 .into_iter()
                 .for_each(|beat: Heartbeat| self.needs_elsewhere.set(beat.needs_elsewhere)),
+            "reply" => self.reply.set(client::parse(data)),
             "snapshot" => {
                 let Some(Reset { gap, snapshot }) = client::parse(data) else {
                     return ControlFlow::Break(());

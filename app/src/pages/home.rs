@@ -68,7 +68,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
             <span class="link-state" data-link="lost">
                 {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
             </span>
-            {yours.then(|| view! { <a class="button quiet" href="/phone">"Open on phone"</a> })}
+            {yours.then(|| view! { <a class="button quiet" href="/phone">"Open on phone"</a> <a class="button quiet" href="/settings">"Settings"</a> })}
             <form method="post" action="/sign-out"><button class="quiet">"Sign out"</button></form>
         </header>
         <main class="page">

@@ -1,11 +1,11 @@
-//! Inviting a person or an agent.
+//! Inviting a person or an agent, and adding a model.
 
-use atelier_api::{GoalId, Invitation, Invite, Permission};
+use atelier_api::{AddModel, GoalId, Invitation, Invite, Permission, Receipt};
 use leptos::prelude::*;
 
 use crate::{
     client::{self, Failed},
-    widgets::{Dialogs, Fields, Form, button, field},
+    widgets::{Dialogs, Fields, Form, button, field, paragraph},
 };
 
 pub fn invite_button(goal: GoalId, has_lab: bool, class: &'static str) -> AnyView {
@@ -26,6 +26,32 @@ pub fn invite_button(goal: GoalId, has_lab: bool, class: &'static str) -> AnyVie
             .around(fields(has_lab))
     };
     button(class, "Invite…", move || dialogs.show("Invite a person or an agent", form.clone()))
+}
+
+pub fn add_model_button(goal: GoalId, has_lab: bool, profiles: Vec<String>) -> AnyView {
+    let dialogs = expect_context::<Dialogs>();
+    let form = move || {
+        let path = format!("/api/goals/{goal}/models");
+        let send = move |fields: Fields| {
+            let (path, model) =
+                (path.clone(), AddModel { profile: fields.text("profile"), name: fields.given("name") });
+            async move { client::post::<Receipt>(&path, &model, &fields.key).await.map(|_| dialogs.close()) }
+        };
+        let hint = match has_lab {
+            true => "It takes the seat of that built-in member, until you remove it.",
+            false => "A Scientist leads, an Analyst takes tasks, and a Critic or Reviewer checks them.",
+        };
+        let choices = profiles.iter().map(|name| view! { <option>{name.clone()}</option> }).collect_view();
+        let fields = view! {
+            {field("Profile", hint, view! { <select name="profile">{choices}</select> })}
+            {field("Its name", "Optional.", view! { <input name="name" /> })}
+            {paragraph("muted", "It starts at once. What it reads of this goal goes to the endpoint in Settings.")}
+        };
+        Form::new("Add", send)
+            .with_cancel(button("", "Cancel", move || dialogs.close()))
+            .around(fields.into_any())
+    };
+    button("", "Add a model…", move || dialogs.show("Add a language model", form.clone()))
 }
 
 fn choice(name: &'static str, value: String, label: String, meaning: &'static str, checked: bool) -> AnyView {

@@ -7,12 +7,12 @@ mod new_goal;
 mod team;
 
 pub use home::Home;
-pub use invite::invite_button;
+pub use invite::{add_model_button, invite_button};
 use leptos::prelude::*;
 pub use messages::{Join, Pair, Pairing, Phone, Refused, SignedOut};
 pub use new_goal::NewGoal;
 pub use team::Team;
 
-fn brand() -> impl IntoView {
+pub fn brand() -> impl IntoView {
     view! { <a class="brand" href="/">"Atelier"</a> }
 }

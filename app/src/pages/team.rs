@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use atelier_api::{GoalId, Heartbeat, InboxItem, Roster, RosterEntry, SeatRow, Terms};
+use atelier_api::{GoalId, Heartbeat, InboxItem, Nature, Roster, RosterEntry, SeatRow, Terms};
 use leptos::prelude::*;
 
-use super::{home::need, invite_button};
+use super::{add_model_button, home::need, invite_button};
 use crate::{
     client::{self, Clock, Link},
     widgets::{Dialogs, actions, each, paragraph, when_changed},
@@ -28,6 +28,19 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
         move || roster.with(|roster| roster.invites),
         move |invites| invites.then(|| invite_button(goal.get_value(), has_lab, "primary")),
     );
+    let has_runs = |roster: &Roster| {
+        roster.request_url.is_some()
+            && roster.members.iter().any(|entry| entry.member.nature == Nature::Model)
+    };
+    let models = when_changed(
+        move || roster.with(|roster| (roster.profiles.clone(), has_runs(roster))),
+        move |(profiles, has_runs)| {
+            view! {
+                {has_runs.then(|| view! { <a class="button quiet" href=format!("/goals/{}/model-runs", goal.get_value())>"Model runs"</a> })}
+                {(!profiles.is_empty()).then(|| add_model_button(goal.get_value(), has_lab, profiles))}
+            }
+        },
+    );
     let requests = when_changed(
         move || roster.with(|roster| roster.requests.clone()),
         move |requests| {
@@ -43,7 +56,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
         let mut members = roster.with(|roster| {
             roster.members.iter().map(|entry| entry.member.nature).enumerate().collect::<Vec<_>>()
         });
-        members.sort_by_key(|(_, nature)| *nature == atelier_api::Nature::BuiltIn);
+        members.sort_by_key(|(_, nature)| *nature == Nature::BuiltIn);
         members.into_iter().map(|(index, _)| index).collect::<Vec<_>>()
     };
     let entry = move |index: usize| {
@@ -69,7 +82,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
             </span>
         </header>
         <main class="page">
-            <div class="page-title"><h1>"Members"</h1> {invite}</div>
+            <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {invite}</div></div>
             {requests}
             <ul class="roster" aria-label="Members">{each(order, entry)}</ul>
             {terms}
@@ -115,6 +128,7 @@ fn terms((terms, digest, request_url): (Terms, String, Option<String>)) -> impl 
         <pre>{format!("atelier connect claude --goal {} --name NAME", terms.goal)}</pre>
         <p>"A device with no invitation can ask, and then waits for you here:"</p>
         <pre>{format!("atelier join '{url}' --name NAME")}</pre>
+        <p>"Language models can join too, once an endpoint is set in " <a class="link" href="/settings">"Settings"</a> "."</p>
     });
     view! {
         <section class="about" aria-label="Terms and ways in">

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use atelier_api::{Activity, Destination, MemberId, MemberRow, Nature, Replica};
+use atelier_api::{Activity, Destination, MemberId, MemberRow, Nature, Replica, Role};
 use atelier_scene::studio::{Arrangement, slots_near};
 
 /// People alone spread out from the top, and not round one side first.
@@ -91,10 +91,13 @@ impl Cast {
     }
 }
 
-/// Built-in members first, and then in the order in which they joined.
+/// Built-in members first, and then in the order in which they joined. The Assistant does no teamwork.
 fn units(rows: &Replica) -> Vec<Spot> {
-    let (built_in, others): (Vec<_>, Vec<_>) =
-        rows.members.iter().partition(|member| member.nature == Nature::BuiltIn);
+    let (built_in, others): (Vec<_>, Vec<_>) = rows
+        .members
+        .iter()
+        .filter(|member| member.role != Role::Assistant)
+        .partition(|member| member.nature == Nature::BuiltIn);
     let stands_alone = |member: &MemberRow| {
         rows.members.len() < CLUSTER_FROM || member.id == rows.goal.lead || member.id == others[0].id
     };

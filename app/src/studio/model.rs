@@ -142,7 +142,7 @@ pub fn sign(mark: Mark) -> Sign {
 fn figure(nature: Nature, role: Role) -> Figure {
     match role {
         Role::Contributor if nature == Nature::Person => Figure::Pawn,
-        Role::Contributor => Figure::Cube,
+        Role::Contributor | Role::Assistant => Figure::Cube,
         Role::Scientist => Figure::Spire,
         Role::Planner => Figure::Tiles,
         Role::Lab => Figure::Flask,

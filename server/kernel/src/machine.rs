@@ -13,9 +13,9 @@ use atelier_floor as floor;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Body, Charter, Entrant, LabReport, Note, Refusal, access, analysis, bench,
+    Body, Charter, Entrant, LabReport, ModelInput, Note, Refusal, access, analysis, bench,
     decision::{Decided, Decision},
-    gateway, goal, plan,
+    gateway, goal, models, plan,
     projection::Chronicle,
     run, team,
 };
@@ -36,6 +36,7 @@ pub struct Goal {
     pub(crate) gateway: gateway::Gateway,
     pub(crate) bench: bench::Bench,
     pub(crate) analyses: analysis::Analyses,
+    pub(crate) models: models::Models,
     pub(crate) chronicle: Chronicle,
 }
 
@@ -48,6 +49,7 @@ pub enum Input {
         quoted: BTreeMap<VersionId, Arc<Content>>,
     },
     Lab(LabReport),
+    Model(ModelInput),
     Invite {
         by: MemberId,
         token: Digest,
@@ -127,6 +129,7 @@ events! {
     Floor => floor,
     Bench => bench,
     Analysis => analysis,
+    Models => models,
 }
 
 impl Event {
@@ -193,6 +196,7 @@ impl Goal {
             gateway: Default::default(),
             bench: Default::default(),
             analyses: Default::default(),
+            models: Default::default(),
             chronicle: Default::default(),
         }
     }
@@ -222,6 +226,7 @@ impl Goal {
                 })
             }
             Input::Lab(report) => gateway::receive(self, report),
+            Input::Model(input) => models::receive(self, input, now),
             Input::Invite { by, token, invite } => access::invite(self, by, token, invite, now),
             Input::Join { invitation, entrant } => access::join(self, invitation, entrant, now),
             Input::Knock { name, key } => access::knock(self, &name, key, now),
@@ -250,26 +255,17 @@ impl Goal {
         {
             return draft;
         }
-        use Command::{
-            Annotate, Leave, MarkRead, MarkReviewed, Note, Operate, Rehearse, Revoke, SetPresence,
-        };
-        if !matches!(
-            command,
-            Note(_)
-                | MarkRead(_)
-                | Leave(_)
-                | Revoke(_)
-                | SetPresence(_)
-                | Rehearse(_)
-                | Operate(_)
-                | Annotate(_)
-                | MarkReviewed(_)
-        ) {
+        if !outlives_the_goal(&command) {
             self.course.still_open()?;
         }
         match command {
             Command::Note(body) => team::note(&self.team, by, body),
             Command::MarkRead(body) => team::mark_read(&self.team, by, body),
+            Command::Say(body) => models::say(self, by, body),
+            Command::StopReply(body) => models::stop_reply(self, by, body),
+            Command::Continue(body) => models::go_on(self, by, body),
+            Command::Confirm(body) => models::confirm(self, actor, body, now),
+            Command::Dismiss(body) => models::dismiss(self, by, body),
             Command::Ask(body) => team::ask(self, by, body),
             Command::Take(body) => team::take(self, hand, body, now),
             Command::Recover(body) => team::recover(&self.team, by, body),
@@ -348,6 +344,7 @@ impl Goal {
             .or_else(|| bench::consequence(self))
             .or_else(|| run::consequence(self))
             .or_else(|| gateway::raise_or_withdraw(self))
+            .or_else(|| models::consequence(self))
     }
 
     /// Folds one event into the state, and reports the rows that it changed. It cannot fail.
@@ -381,6 +378,7 @@ impl Goal {
             changes,
         );
         self.course.apply(event, at, (&self.team, &self.analyses), changes);
+        self.models.apply(event, (self.seq, at), (&self.team, &self.course), changes);
         self.report(event, at, changes);
     }
 
@@ -395,4 +393,26 @@ impl Goal {
     pub fn charter(&self) -> &Charter {
         &self.course.charter
     }
+}
+
+/// Whether a completed goal leaves it to the command's own rule.
+fn outlives_the_goal(command: &Command) -> bool {
+    use Command::*;
+    matches!(
+        command,
+        Note(_)
+            | MarkRead(_)
+            | Leave(_)
+            | Revoke(_)
+            | SetPresence(_)
+            | Rehearse(_)
+            | Operate(_)
+            | Annotate(_)
+            | MarkReviewed(_)
+            | Say(_)
+            | StopReply(_)
+            | Continue(_)
+            | Confirm(_)
+            | Dismiss(_)
+    )
 }

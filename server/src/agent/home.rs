@@ -93,8 +93,16 @@ impl Home {
         lock.try_lock().map_err(taken).map(|()| lock)
     }
 
+    pub fn holds(&self, name: &str) -> bool {
+        self.file(name).exists()
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.path.join(format!("{name}.json"))
+    }
+
     pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T, Refused> {
-        match fs::read(self.path.join(format!("{name}.json"))) {
+        match fs::read(self.file(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(T::default()),
             read => read
                 .and_then(|bytes| Ok(serde_json::from_slice(&bytes)?))
@@ -123,7 +131,7 @@ impl Home {
             let mut file = tempfile::NamedTempFile::new_in(&self.path)?;
             file.write_all(&after)?;
             file.as_file().sync_all()?;
-            file.persist(self.path.join(format!("{name}.json")))?;
+            file.persist(self.file(name))?;
             File::open(&self.path)?.sync_all()
         };
         if after != before {

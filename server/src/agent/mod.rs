@@ -95,13 +95,12 @@ impl Agent {
                 remedy,
             ));
         };
-        Ok(Self {
-            goal: GoalId(goal.into()),
-            client,
-            home: None,
-            memory: Mutex::default(),
-            lease_seconds: UNATTENDED_LEASE_S,
-        })
+        Ok(Self::through(GoalId(goal.into()), client))
+    }
+
+    /// For a client that needs no key and no renewal.
+    pub fn through(goal: GoalId, client: Client) -> Self {
+        Self { goal, client, home: None, memory: Mutex::default(), lease_seconds: UNATTENDED_LEASE_S }
     }
 
     /// For a process that stays, and calls `keep_leases`. If it dies, its tasks are soon free.

@@ -103,11 +103,16 @@ impl Agent {
         self.reply("The note is delivered.".into(), json!({"id": id})).await
     }
 
-    pub(super) async fn ask(&self, tools::Ask { title, detail, to, after, scope }: tools::Ask) -> Done {
-        let task = self
-            .send(command::Ask { to: self.member(to).await?, title, detail, after, scope, applies: None })
-            .await?
-            .id;
+    /// The command, with a member in place of a name.
+    pub async fn addressed(
+        &self,
+        tools::Ask { title, detail, to, after, scope }: tools::Ask,
+    ) -> Result<command::Ask, Refused> {
+        Ok(command::Ask { to: self.member(to).await?, title, detail, after, scope, applies: None })
+    }
+
+    pub(super) async fn ask(&self, ask: tools::Ask) -> Done {
+        let task = self.send(self.addressed(ask).await?).await?.id;
         self.reply(format!("Task {} is created.", task.unwrap_or_default()), json!({"task": task})).await
     }
 
@@ -216,7 +221,7 @@ impl Agent {
         let is_file = document.version.kind == atelier_api::ContentKind::File;
         let content: Option<Content> =
             if is_file { None } else { self.get(&format!("/versions/{version}/content")).await? };
-        self.remember(|memory| memory.last_read = Some(version))?;
+        self.has_read(version)?;
         let facts = json!({"version": version, "digest": document.version.digest, "standing": document.version.standing, "content": content});
         let inbox = self.peek(self.cursor()?, 0, false).await?;
         let next = Next::challenging(&inbox, version).or_else(|| Next::after_reading(&document.version));
@@ -237,6 +242,11 @@ impl Agent {
         }
         let facts = json!({"task": id, "title": task.title, "brief": task.brief, "inputs": task.inputs, "output": task.output});
         self.reply(text::task(&task, &documents, &rows), facts).await
+    }
+
+    /// It becomes the default for a verdict.
+    pub fn has_read(&self, version: VersionId) -> Result<(), Refused> {
+        self.remember(|memory| memory.last_read = Some(version))
     }
 
     /// Never a version that the agent has not seen: a verdict is on exact bytes.

@@ -1,16 +1,16 @@
-//! `atelier model`: a language model as a joined member.
+//! `atelier model`: language models as members, run by the server or here.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use atelier_api::{AddModel, Receipt};
 use clap::{Args, Subcommand};
-use serde_json::json;
 
-use super::{identity::Identity, print, print_either};
-use crate::model::{Ask, Endpoint, Journal, Prices, Profile, Run, Seat};
+use super::{connection::Connection, identity::Identity, print, print_either};
+use crate::{
+    client::goal_path,
+    model::{Endpoint, Journal, Local, Prices, Profile, Run},
+};
 
 const LEASE_S: u32 = 120;
 
@@ -18,6 +18,17 @@ const LEASE_S: u32 = 120;
 pub enum Model {
     /// Asks the endpoint one short question, and says what came back.
     Test(Address),
+    /// Adds a model that the server runs, at the endpoint in its settings.
+    Add {
+        goal: String,
+        /// A profile's name. In a campaign, the model takes the seat of the profile's role.
+        profile: String,
+        /// The default comes from the profile.
+        #[arg(long)]
+        name: Option<String>,
+        #[command(flatten)]
+        connection: Connection,
+    },
     /// Prints a built-in profile, to copy and edit.
     Profile {
         /// scientist, planner, analyst, critic or reviewer.
@@ -67,7 +78,14 @@ pub struct Address {
 impl Model {
     pub async fn run(self) -> Result<()> {
         match self {
-            Self::Test(address) => test(&address.open()?).await,
+            Self::Test(address) => print(&address.open()?.test().await?),
+            Self::Add { goal, profile, name, connection } => {
+                let _: Receipt = connection
+                    .open()?
+                    .post(&format!("{}/models", goal_path(&goal)), &AddModel { profile, name })
+                    .await?;
+                print("The model has joined. The server runs it.")
+            }
             Self::Profile { name } => print(Profile::text(&name)?.trim_end()),
             Self::Runs { json, identity } => {
                 let runs = Journal { home: identity.home()?, goal: identity.agent()?.goal }.runs()?;
@@ -75,13 +93,14 @@ impl Model {
                 print_either(json, &runs, || words().unwrap_or("No runs yet.".into()))
             }
             Self::Work { profile, runs, go_on, address, identity } => {
-                let (profile, endpoint, home) = (Profile::read(&profile)?, address.open()?, identity.home()?);
+                let profile = Profile::parse(&Profile::text(&profile)?).with_context(|| profile.clone())?;
+                let (endpoint, home) = (address.open()?.into(), identity.home()?);
                 // Only a member with a folder has an outbox that outlasts a restart.
                 let agent = Arc::new(identity.at_home()?.attended(LEASE_S));
                 let _lock = home.sole_worker(&agent.goal)?;
                 tokio::spawn(agent.clone().keep_leases_for_ever());
                 let journal = Journal { home, goal: agent.goal.clone() };
-                Seat { agent, endpoint, profile, journal }
+                Local { agent, endpoint, profile, journal }
                     .serve(runs, go_on, |run| drop(print(&run.to_string())))
                     .await
             }
@@ -97,26 +116,4 @@ impl Address {
         endpoint.prices = self.prices.last_chunk().map(|&[input, output]| Prices { input, output });
         Ok(endpoint)
     }
-}
-
-async fn test(endpoint: &Endpoint) -> Result<()> {
-    let fields = json!({"ready": {"type": "boolean"}});
-    let ask = Ask {
-        messages: vec![json!({"role": "user", "content": "Answer with the JSON {\"ready\": true}."})],
-        schema: Some(
-            json!({"type": "object", "properties": fields, "required": ["ready"], "additionalProperties": false}),
-        ),
-        ..Ask::default()
-    };
-    let (started, mut pieces) = (Instant::now(), 0);
-    let answer = endpoint.ask(&ask, || pieces += 1).await?;
-    let fits =
-        serde_json::from_str::<serde_json::Value>(&answer.text).is_ok_and(|json| json["ready"].is_boolean());
-    print(&format!(
-        "{} answered in {:.1} s, in {pieces} pieces.\nIts answer {} the schema.\n{}.",
-        endpoint.model,
-        started.elapsed().as_secs_f64(),
-        if fits { "fits" } else { "does not fit" },
-        answer.usage
-    ))
 }

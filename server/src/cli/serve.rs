@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     data_folder::DataFolder,
+    hosting,
     http::{self, Server},
     hub::{Hub, SignIns},
     intake,
@@ -67,6 +68,7 @@ impl Serve {
         let router = http::router(Server {
             hub,
             sign_ins,
+            models: hosting::Settings::load(&folder.path)?,
             owner_token,
             public,
             codes: Default::default(),

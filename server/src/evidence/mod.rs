@@ -118,6 +118,7 @@ impl Records {
             analyses: round.into_iter().flat_map(|round| &round.analyses).map(link).collect(),
             actions: round.map(|round| round.actions.clone()).unwrap_or_default(),
             plots: plots::draw(self),
+            explanation: None,
             chain,
             gaps,
             graph,

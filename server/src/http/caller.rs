@@ -35,6 +35,13 @@ pub struct Caller {
     pub credential: Option<Credential>,
 }
 
+/// A model that the server runs. It rides in a request's extensions, which nothing on the network can set.
+#[derive(Clone)]
+pub struct Insider {
+    pub goal: GoalId,
+    pub member: MemberId,
+}
+
 pub fn bearer(headers: &HeaderMap) -> Option<String> {
     headers.typed_get::<Authorization<Bearer>>().map(|bearer| bearer.token().to_owned())
 }
@@ -156,6 +163,13 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Refused;
 
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
+        if let Some(Some(Insider { goal, member })) = parts.extensions.get::<Option<Insider>>().cloned() {
+            return Ok(Self {
+                identity: Identity::Guest([(goal, member)].into()),
+                sign_in: None,
+                credential: None,
+            });
+        }
         if let Some(person) = server.person(&parts.headers) {
             return Ok(person);
         }

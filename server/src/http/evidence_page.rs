@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use super::{
     Shared,
-    api::{goals::submit, science},
+    api::{goals::submit, models, science},
     caller::Caller,
     extract::Query,
     pages::signed_in,
@@ -29,7 +29,7 @@ pub fn routes() -> Router<Shared> {
 #[derive(Deserialize)]
 struct Posted {
     verb: String,
-    version: VersionId,
+    version: Option<VersionId>,
     node: Option<String>,
     #[serde(default)]
     text: String,
@@ -41,27 +41,35 @@ async fn show(
     which: Query<science::Which>,
     request: Request,
 ) -> Response {
-    page(server, id, which, request, None).await
+    page(server, id, which, request, Setbacks::default()).await
 }
 
-/// `refused` is why a form was not taken, and what had been typed into it.
+/// Why a form was not taken.
+#[derive(Default)]
+struct Setbacks {
+    /// With what had been typed into it.
+    refused: Option<(String, String)>,
+    unexplained: Option<String>,
+}
+
 async fn page(
     State(server): State<Shared>,
     Path(id): Path<GoalId>,
     Query(which): Query<science::Which>,
     request: Request,
-    refused: Option<(String, String)>,
+    Setbacks { refused, unexplained }: Setbacks,
 ) -> Response {
     let query =
         url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()).into_owned();
     let mut query: std::collections::BTreeMap<String, String> = query.collect();
     signed_in(&server, Some(&id), request, async |caller: Caller| {
-        let evidence = science::gather(&caller.visit(&server, id.clone()).await?, which).await?;
+        let evidence = science::gather(&server, &caller.visit(&server, id.clone()).await?, which).await?;
         let (view, node) = (
             query.remove("view").unwrap_or_default(),
             query.remove("node").and_then(|node| node.parse().ok()),
         );
-        Ok(Page::Evidence(Box::new(EvidencePage { evidence, view, node, refused })))
+        let has_model = server.models.has_endpoint();
+        Ok(Page::Evidence(Box::new(EvidencePage { evidence, view, node, refused, has_model, unexplained })))
     })
     .await
 }
@@ -73,31 +81,43 @@ async fn remark(
     request: Request,
 ) -> Response {
     let (parts, body) = request.into_parts();
-    let (mut typed, request) = (String::new(), |body| Request::from_parts(parts.clone(), body));
+    let request = |body| Request::from_parts(parts.clone(), body);
+    let posted = match Form::<Posted>::from_request(request(body), &()).await {
+        Ok(Form(posted)) => posted,
+        Err(error) => return Refused::locally(error.body_text(), "Reload the page.").into_response(),
+    };
+    let (explains, typed) = (posted.verb == "explain", posted.text.clone());
     let sent = async {
-        let Form(Posted { verb, version, node, text }) = Form::from_request(request(body), &())
-            .await
-            .map_err(|error| Refused::locally(error.body_text(), "Reload the page."))?;
-        typed.clone_from(&text);
-        let command: Command = match verb.as_str() {
-            "mark-reviewed" => MarkReviewed { version }.into(),
-            "ask-again" => AskAgain { version, reason: text }.into(),
-            _ => Annotate { version, node, text }.into(),
-        };
         let caller = server
             .person(&parts.headers)
             .ok_or_else(|| Refused::locally("You are signed out.", "Sign in again."))?;
-        submit(caller.visit(&server, id.0.clone()).await?, command, None, None).await
-    };
-    match sent.await {
-        Ok(_) => Redirect::to(&format!(
-            "/goals/{}/evidence?{}#analysis",
-            id.0,
-            parts.uri.query().unwrap_or_default()
-        ))
-        .into_response(),
-        Err(refused) => {
-            page(server, id, which, request(Default::default()), Some((refused.to_string(), typed))).await
+        let visit = caller.visit(&server, id.0.clone()).await?;
+        match posted.command() {
+            Some(command) => submit(visit, command, None, None).await.map(drop),
+            None => models::explain(server.clone(), visit, Query(which.0)).await.map(drop),
         }
+    };
+    let setbacks = match sent.await.map_err(|refused| refused.to_string()) {
+        Ok(()) => {
+            let (query, section) =
+                (parts.uri.query().unwrap_or_default(), if explains { "explanation" } else { "analysis" });
+            return Redirect::to(&format!("/goals/{}/evidence?{query}#{section}", id.0)).into_response();
+        }
+        Err(why) if explains => Setbacks { refused: None, unexplained: Some(why) },
+        Err(why) => Setbacks { refused: Some((why, typed)), unexplained: None },
+    };
+    page(server, id, which, request(Default::default()), setbacks).await
+}
+
+impl Posted {
+    /// None for the form that asks for an explanation.
+    fn command(self) -> Option<Command> {
+        let Self { verb, version, node, text } = self;
+        let version = version.filter(|_| verb != "explain")?;
+        Some(match verb.as_str() {
+            "mark-reviewed" => MarkReviewed { version }.into(),
+            "ask-again" => AskAgain { version, reason: text }.into(),
+            _ => Annotate { version, node, text }.into(),
+        })
     }
 }

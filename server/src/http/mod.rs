@@ -7,6 +7,7 @@ mod evidence_page;
 mod extract;
 mod guard;
 mod mcp;
+mod model_pages;
 mod pages;
 mod pairing;
 mod stream;
@@ -21,10 +22,12 @@ use tower_http::{
 };
 
 pub use assets::styles;
+pub use caller::Insider;
 pub use guard::{Public, is_loopback};
 pub use pairing::Codes;
 
 use crate::{
+    hosting,
     hub::{Hub, SignIns},
     problem,
 };
@@ -35,6 +38,7 @@ pub const BODY_BYTES: usize = 24 << 20;
 pub struct Server {
     pub hub: Hub,
     pub sign_ins: SignIns,
+    pub models: hosting::Settings,
     pub owner_token: String,
     pub public: Public,
     pub codes: pairing::Codes,
@@ -42,7 +46,7 @@ pub struct Server {
     pub stopping: CancellationToken,
 }
 
-type Shared = Arc<Server>;
+pub type Shared = Arc<Server>;
 
 pub fn router(server: Server) -> Router {
     let compression = CompressionLayer::new().quality(CompressionLevel::Precise(4));
@@ -53,15 +57,17 @@ pub fn router(server: Server) -> Router {
         routes.layer(DefaultBodyLimit::max(BODY_BYTES)).layer(guard).with_state(server.clone())
     };
     let api = api::routes();
+    let inside = guarded(api.clone());
+    tokio::spawn(hosting::answer_summons(server.clone(), inside.clone()));
     let routes = api
-        .clone()
         .merge(pages::routes())
         .merge(evidence_page::routes())
+        .merge(model_pages::routes())
         .merge(pairing::routes())
         .fallback(pages::not_found)
         .method_not_allowed_fallback(problem::wrong_method)
         .layer(compression.compress_when(worth_it))
         .merge(assets::routes())
-        .merge(mcp::routes(guarded(api)));
+        .merge(mcp::routes(inside));
     guarded(routes)
 }

@@ -33,6 +33,10 @@ pub fn routes() -> Router<Shared> {
             "/goals/{id}/bench",
             get(async |server, id, request| goal(server, id, Tab::Bench, request).await),
         )
+        .route(
+            "/goals/{id}/chat",
+            get(async |server, id, request| goal(server, id, Tab::Chat, request).await),
+        )
         .route("/goals/{id}/tours/{run}/{key}", get(tour))
         .route("/goals/{id}/team", get(team))
         .route("/goals/{id}/join/{token}", get(invitation).post(join))
@@ -77,7 +81,7 @@ async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
 }
 
 async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, request: Request) -> Response {
-    let address = Address::parse(request.uri().query().unwrap_or_default());
+    let address = Address::parse(request.uri().query().filter(|_| tab != Tab::Chat).unwrap_or_default());
     signed_in(&server, Some(&id), request, async |caller: Caller| {
         let visit = caller.visit(&server, id.clone()).await?;
         let snapshot = Box::new(visit.goal.read(|goal| goal.view(visit.member).snapshot()).await?);
@@ -87,7 +91,9 @@ async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, re
             }
             None => None,
         };
-        if tab != Tab::Studio && Tab::of_lab(snapshot.goal.lab.as_ref().map(|lab| lab.bench)) != Some(tab) {
+        if matches!(tab, Tab::Lab | Tab::Bench)
+            && Tab::of_lab(snapshot.goal.lab.as_ref().map(|lab| lab.bench)) != Some(tab)
+        {
             return Err(Refused::new(
                 StatusCode::NOT_FOUND,
                 "no-such-page",
@@ -99,7 +105,7 @@ async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, re
                 "Open its studio.",
             ));
         }
-        Ok(Page::Goal { snapshot, past, address, tab })
+        Ok(Page::Goal { snapshot, past, address, tab, has_model: server.models.has_endpoint() })
     })
     .await
 }

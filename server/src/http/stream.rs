@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use atelier_api::{Gap, GoalId, Heartbeat};
+use atelier_api::{Gap, GoalId, Heartbeat, MemberId};
 use axum::{
     extract::State,
     http::HeaderMap,
@@ -21,12 +21,15 @@ use super::{
 };
 use crate::problem::Refused;
 use crate::{
-    hub::{Message, Resume, Subscription},
+    hub::{LiveGoal, Message, Resume, Subscription},
     system,
 };
 
 /// How often the overview and the roster are read for changes.
 const OVERVIEW_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The least time between two `reply` events.
+const REPLY_INTERVAL: Duration = Duration::from_millis(40);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct After {
@@ -46,24 +49,49 @@ pub async fn goal(
         unusable => Resume::Afresh(unusable.map(|_| Gap::Foreign)),
     };
     let Visit { caller, id, member, goal } = visit;
-    let mut subscription = goal.subscribe(member, resume).await?;
+    let subscription = goal.subscribe(member, resume).await?;
     Ok(respond(server, caller, Some(id), move |out| async move {
-        loop {
-            let Subscription { first, mut frames } = subscription;
-            if let Some(first) = first {
-                out.send(first).await.ok()?;
-            }
-            loop {
-                match frames.recv().await {
-                    Ok(frame) => out.send(frame).await.ok()?,
-                    Err(RecvError::Lagged(_)) => break,
-                    // The goal was dropped from memory. The client reconnects with its cursor.
-                    Err(RecvError::Closed) => return None,
-                }
-            }
-            subscription = goal.subscribe(member, Resume::Afresh(Some(Gap::Overflow))).await.ok()?;
+        tokio::select! {
+            ended = frames(&goal, member, subscription, &out) => ended,
+            ended = replies(&goal, &out) => ended,
         }
     }))
+}
+
+async fn frames(
+    goal: &LiveGoal,
+    member: MemberId,
+    mut subscription: Subscription,
+    out: &mpsc::Sender<Message>,
+) -> Option<()> {
+    loop {
+        let Subscription { first, mut frames } = subscription;
+        if let Some(first) = first {
+            out.send(first).await.ok()?;
+        }
+        loop {
+            match frames.recv().await {
+                Ok(frame) => out.send(frame).await.ok()?,
+                Err(RecvError::Lagged(_)) => break,
+                // The goal was dropped from memory. The client reconnects with its cursor.
+                Err(RecvError::Closed) => return None,
+            }
+        }
+        subscription = goal.subscribe(member, Resume::Afresh(Some(Gap::Overflow))).await.ok()?;
+    }
+}
+
+/// The chat's reply in progress, whole each time, so that a client may miss any of them.
+async fn replies(goal: &LiveGoal, out: &mpsc::Sender<Message>) -> Option<()> {
+    let mut reply = goal.reply.subscribe();
+    loop {
+        let message = reply.borrow_and_update().as_ref().map(|reply| Message::new("reply", reply));
+        if let Some(message) = message {
+            out.send(message).await.ok()?;
+            tokio::time::sleep(REPLY_INTERVAL).await;
+        }
+        reply.changed().await.ok()?;
+    }
 }
 
 pub async fn overview(State(server): State<Shared>, caller: Caller) -> Result<Response, Refused> {

@@ -6,12 +6,12 @@ use std::{
 };
 
 use atelier_api::{
-    Content, ContentKind, Film, GoalId, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId, TaskId,
-    VersionId, WallTime,
+    Content, ContentKind, Film, GoalId, LiveReply, MemberId, MomentId, MomentPage, NoteId, NotePage, SeatId,
+    TaskId, VersionId, WallTime,
 };
 use atelier_kernel::{Changes, Door, Event, Goal, OWNER, Refusal};
 use atelier_lab::Truth;
-use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, watch};
+use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, broadcast, watch};
 
 use super::{
     Failure,
@@ -29,7 +29,7 @@ const RESUMABLE_EVENTS: u64 = 300;
 const PAGE: usize = MomentPage::SIZE;
 
 pub struct LiveGoal {
-    pub(super) id: GoalId,
+    pub id: GoalId,
     pub(super) store: Store,
     /// None until it is needed, and after a write that may have failed.
     pub(super) state: Mutex<Option<Loaded>>,
@@ -38,6 +38,9 @@ pub struct LiveGoal {
     pub(super) driving: Arc<Mutex<()>>,
     /// Changes after each write.
     pub(super) commits: watch::Sender<()>,
+    pub(super) summons: broadcast::Sender<GoalId>,
+    /// The chat's reply in progress.
+    pub reply: watch::Sender<Option<LiveReply>>,
     pub(super) door: watch::Sender<Option<Arc<Door>>>,
     /// When each seat last made any request. Reads leave nothing in the log.
     pub(super) heard: PlainMutex<HashMap<SeatId, WallTime>>,
@@ -53,7 +56,7 @@ pub(super) struct Loaded {
 }
 
 impl LiveGoal {
-    pub(super) fn new(id: GoalId, store: Store) -> Arc<Self> {
+    pub(super) fn new(id: GoalId, store: Store, summons: broadcast::Sender<GoalId>) -> Arc<Self> {
         Arc::new(Self {
             id,
             store,
@@ -61,6 +64,8 @@ impl LiveGoal {
             queue: PlainMutex::default(),
             driving: Arc::default(),
             commits: watch::Sender::default(),
+            summons,
+            reply: watch::Sender::default(),
             door: watch::Sender::default(),
             heard: PlainMutex::default(),
             shelf: PlainMutex::default(),
@@ -94,6 +99,14 @@ impl LiveGoal {
 
     pub async fn read<T>(&self, look: impl FnOnce(&Goal) -> T) -> Result<T, Failure> {
         Ok(look(&self.lock().await?.goal))
+    }
+
+    /// Completes once the goal is so.
+    pub async fn until(&self, holds: impl Fn(&Goal) -> bool) {
+        let mut commits = self.commits.subscribe();
+        while !self.read(&holds).await.unwrap_or(false) {
+            let _ = commits.changed().await;
+        }
     }
 
     pub async fn subscribe(&self, audience: MemberId, resume: Resume) -> Result<Subscription, Failure> {

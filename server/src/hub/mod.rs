@@ -18,6 +18,7 @@ use atelier_kernel::{Goal, OWNER, Refusal, workspace::Identity};
 pub use feed::{Message, Resume, Subscription};
 pub use live_goal::LiveGoal;
 pub use sign_ins::SignIns;
+use tokio::sync::broadcast;
 
 use crate::{
     intake::Founding,
@@ -28,8 +29,12 @@ use crate::{
 /// How long an unused goal stays in memory.
 const LINGER: Duration = Duration::from_secs(120);
 
+const SUMMONS: usize = 1_024;
+
 pub struct Hub {
-    store: Store,
+    pub store: Store,
+    /// Told of each goal that has models to run, after each of its writes.
+    pub summons: broadcast::Sender<GoalId>,
     goals: Mutex<HashMap<GoalId, (Arc<LiveGoal>, Instant)>>,
 }
 
@@ -55,7 +60,7 @@ pub enum Failure {
 impl Hub {
     /// Picks up every goal that had work due.
     pub async fn start(store: Store) -> Result<Self, Failure> {
-        let hub = Self { store, goals: Mutex::default() };
+        let hub = Self { store, summons: broadcast::Sender::new(SUMMONS), goals: Mutex::default() };
         for id in hub.store.due_goals().await? {
             hub.enrol(&id).drive();
         }
@@ -64,13 +69,23 @@ impl Hub {
 
     pub async fn create(&self, founding: Founding, keyed: Option<KeyedRequest>) -> Result<GoalId, Failure> {
         let id = system::goal_id(&keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone()));
+        self.create_as(id, founding, keyed).await
+    }
+
+    /// With no key, a goal that already has this id is taken to be this one.
+    pub async fn create_as(
+        &self,
+        id: GoalId,
+        founding: Founding,
+        keyed: Option<KeyedRequest>,
+    ) -> Result<GoalId, Failure> {
         let (mut goal, commit) = Goal::create(id.clone(), founding.charter, founding.history, system::now());
         let mut append = Append::to(&id);
         append.commit(commit, keyed.as_ref());
         append.truth(founding.truth.as_ref());
         append.close(&mut goal, u64::MAX);
         match (self.store.append(append).await, keyed) {
-            (Ok(()), _) => {}
+            (Ok(()), _) | (Err(StoreError::Stale), None) => {}
             (Err(StoreError::Stale), Some(keyed)) => {
                 match self.store.receipts(&id, &[&keyed.key]).await?.remove(&keyed.key) {
                     Some((first, _)) if first == keyed.request => {}
@@ -96,8 +111,9 @@ impl Hub {
         if !goals.contains_key(id) {
             goals.retain(|_, (goal, used)| Arc::strong_count(goal) > 1 || now - *used < LINGER);
         }
-        let entry =
-            goals.entry(id.clone()).or_insert_with(|| (LiveGoal::new(id.clone(), self.store.clone()), now));
+        let entry = goals
+            .entry(id.clone())
+            .or_insert_with(|| (LiveGoal::new(id.clone(), self.store.clone(), self.summons.clone()), now));
         entry.1 = now;
         entry.0.clone()
     }

@@ -88,12 +88,16 @@ impl LiveGoal {
                 if loaded.goal.is_driven() {
                     self.drive();
                 }
+                if loaded.goal.running_models().next().is_some() {
+                    let _ = self.summons.send(self.id.clone());
+                }
                 *state = Some(loaded);
                 outcomes
             }
             Err(failure) => {
                 tracing::error!(goal = %self.id, "{failure}");
                 self.drive();
+                let _ = self.summons.send(self.id.clone());
                 vec![Err(failure); batch.len()]
             }
         };

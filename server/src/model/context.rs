@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     Ask, Run,
-    record::{Call, Checkpoint, Limit, Step},
+    record::{Call, Checkpoint, Limit, Said, Step},
 };
 
 /// Low for prose, since JSON and numbers take more tokens.
@@ -13,11 +13,20 @@ const BYTES_A_TOKEN: usize = 3;
 /// How many earlier calls a fresh context lists.
 const CALLS_LISTED: usize = 30;
 
-const REPAIR: &str =
-    "That was neither a tool call nor the answer. Answer now, with one JSON object of the schema.";
-
 pub(super) fn tokens_in(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_A_TOKEN) as u64
+}
+
+impl Run {
+    /// Reminds the model of as many of the newest words as fill a third of its context.
+    pub fn reminded_of(self, mut talk: Vec<Said>) -> Self {
+        let mut left = self.profile.budget.context_tokens / 3;
+        let fits = |said: &&Said| {
+            left.checked_sub(tokens_in(said.text.len())).inspect(|rest| left = *rest).is_some()
+        };
+        let kept = talk.iter().rev().take_while(fits).count();
+        Self { earlier: talk.split_off(talk.len() - kept), ..self }
+    }
 }
 
 /// The next call, and how many of the oldest results it leaves out. None if it cannot be made to fit.
@@ -28,7 +37,7 @@ pub(super) fn fit(run: &Run, tools: &[Value]) -> Option<(Ask, usize)> {
         .iter()
         .rev()
         .take_while(|step| step.reply().is_none())
-        .any(|step| matches!(step, Step::Repair));
+        .any(|step| matches!(step, Step::Repair(_)));
     let ask = |folded| Ask {
         messages: messages(run, folded),
         tools: tools.to_vec(),
@@ -62,10 +71,15 @@ fn messages(run: &Run, folded: usize) -> Vec<Value> {
     made.reverse();
     let made = (!made.is_empty())
         .then(|| format!("\nYou have made these calls, whose results `recall` gives: {}.", made.join(", ")));
-    let mut messages = vec![
-        json!({"role": "system", "content": run.profile.instructions()}),
-        json!({"role": "user", "content": page(run, 0, &run.opening, 0) + &made.unwrap_or_default()}),
-    ];
+    let mut messages = vec![json!({"role": "system", "content": run.profile.instructions()})];
+    let opening =
+        Said { by_the_model: false, text: page(run, 0, &run.opening, 0) + &made.unwrap_or_default() };
+    let talk: Vec<_> = run.earlier.iter().chain([&opening]).skip_while(|said| said.by_the_model).collect();
+    // Some servers refuse a conversation whose two sides do not alternate.
+    messages.extend(talk.chunk_by(|one, next| one.by_the_model == next.by_the_model).map(|side| {
+        let text = side.iter().map(|said| said.text.as_str()).collect::<Vec<_>>().join("\n\n");
+        json!({"role": if side[0].by_the_model { "assistant" } else { "user" }, "content": text})
+    }));
     for step in steps {
         match step {
             Step::Reply(reply) if reply.calls.is_empty() => {
@@ -76,7 +90,11 @@ fn messages(run: &Run, folded: usize) -> Vec<Value> {
                 messages.push(json!({"role": "assistant", "content": reply.text, "tool_calls": calls}));
                 messages.extend(reply.calls.iter().map(|call| as_answered(run, call, folded)));
             }
-            Step::Repair => messages.push(json!({"role": "user", "content": REPAIR})),
+            Step::Repair(flaw) => {
+                let repair =
+                    format!("That answer is invalid. {flaw} Answer now, with one JSON object of the schema.");
+                messages.push(json!({"role": "user", "content": repair}))
+            }
             Step::Trouble(_) | Step::Checkpoint(_) => {}
         }
     }

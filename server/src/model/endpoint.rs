@@ -1,6 +1,6 @@
 //! One streamed call to an OpenAI-compatible endpoint.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use async_openai::{Client, config::OpenAIConfig, error::OpenAIError, middleware::HttpRequestFactory};
@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{
     Cost, Trouble, TroubleKind, Usage,
     context::tokens_in,
-    pieces::{Chunk, Counted, Pieces},
+    pieces::{Chunk, Counted, Pieces, without_reasoning},
     trouble::message_in,
 };
 use crate::{http::is_loopback, tls};
@@ -57,8 +57,13 @@ impl Endpoint {
         let parsed = url::Url::parse(url).context("The endpoint is not an address")?;
         let (key, local) = (key.trim(), parsed.host_str().is_some_and(is_loopback));
         ensure!(
+            matches!(parsed.scheme(), "http" | "https"),
+            "The endpoint's address must start with http:// or https://."
+        );
+        ensure!(!model.trim().is_empty(), "The model has no name.");
+        ensure!(
             parsed.query().is_none() && parsed.username().is_empty() && parsed.password().is_none(),
-            "The endpoint's address holds a query or a password. Put the key in ATELIER_MODEL_KEY."
+            "The endpoint's address holds a query or a password. Give the key on its own."
         );
         ensure!(
             key.bytes().all(|byte| byte.is_ascii_graphic()),
@@ -91,8 +96,8 @@ impl Endpoint {
         })
     }
 
-    /// Dropping the future cancels the call. `on_chunk` is told of each piece that arrives.
-    pub async fn ask(&self, ask: &Ask, on_chunk: impl FnMut()) -> Result<Answer, Trouble> {
+    /// Dropping the future cancels the call. `on_chunk` is told the text so far, at each piece that arrives.
+    pub async fn ask(&self, ask: &Ask, on_chunk: impl FnMut(&str)) -> Result<Answer, Trouble> {
         self.stream(ask, on_chunk).await.map_err(|trouble| {
             let detail =
                 if self.key.is_empty() { trouble.detail } else { trouble.detail.replace(&self.key, "[key]") };
@@ -102,7 +107,29 @@ impl Endpoint {
         })
     }
 
-    async fn stream(&self, ask: &Ask, mut on_chunk: impl FnMut()) -> Result<Answer, Trouble> {
+    /// Asks one short question, and says what came back.
+    pub async fn test(&self) -> Result<String, Trouble> {
+        let fields = json!({"ready": {"type": "boolean"}});
+        let ask = Ask {
+            messages: vec![json!({"role": "user", "content": "Answer with the JSON {\"ready\": true}."})],
+            schema: Some(
+                json!({"type": "object", "properties": fields, "required": ["ready"], "additionalProperties": false}),
+            ),
+            ..Ask::default()
+        };
+        let (started, mut pieces) = (Instant::now(), 0);
+        let answer = self.ask(&ask, |_| pieces += 1).await?;
+        let fits = serde_json::from_str::<Value>(&answer.text).is_ok_and(|json| json["ready"].is_boolean());
+        Ok(format!(
+            "{} answered in {:.1} s, in {pieces} pieces.\nIts answer {} the schema.\n{}.",
+            self.model,
+            started.elapsed().as_secs_f64(),
+            if fits { "fits" } else { "does not fit" },
+            answer.usage
+        ))
+    }
+
+    async fn stream(&self, ask: &Ask, mut on_chunk: impl FnMut(&str)) -> Result<Answer, Trouble> {
         let silence =
             |_| TroubleKind::Timeout.with(format!("Nothing came for {} s.", self.patience.as_secs()));
         let chat = self.client.chat();
@@ -111,7 +138,7 @@ impl Endpoint {
         let mut reply = Pieces::default();
         while let Some(chunk) = tokio::time::timeout(self.patience, chunks.next()).await.map_err(silence)? {
             reply.add(chunk?)?;
-            on_chunk();
+            on_chunk(&reply.text);
         }
         if reply.finish.is_none() {
             return Err(TroubleKind::CutStream.with("No part of it is used."));
@@ -131,10 +158,8 @@ impl Endpoint {
                 ..TroubleKind::TooLong.with("No part of it is used. Raise `max_tokens`.")
             });
         }
-        // Some servers leave reasoning in the text, and some of those drop its opening tag.
-        let said = reply.text.rsplit("</think>").next().and_then(|rest| rest.split("<think>").next());
         Ok(Answer {
-            text: said.unwrap_or_default().trim().into(),
+            text: without_reasoning(&reply.text).trim_end().into(),
             calls: reply.calls.into_iter().map(|call| (call.name, call.arguments)).collect(),
             usage,
         })

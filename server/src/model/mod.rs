@@ -1,17 +1,23 @@
-//! A language model in a member's seat. It has an outside agent's verbs, and no other way to act.
+//! The runtime for language models. A model has an outside agent's verbs, and no other way to act.
 
 mod context;
 mod endpoint;
+mod host;
+mod local;
 mod pieces;
 mod profile;
 mod record;
 mod runtime;
 mod seat;
-mod toolbox;
+pub mod toolbox;
 mod trouble;
 
 pub use endpoint::{Ask, Endpoint, Prices};
+pub use host::Host;
+pub use local::{Journal, Local};
+pub use pieces::opening_field;
 pub use profile::Profile;
-pub use record::{Cost, Ending, Journal, Run, Usage};
-pub use seat::Seat;
+pub use record::{Call, CallState, Cost, Ending, Limit, Run, Said, Step, Usage};
+pub use runtime::Runtime;
+pub use seat::{Seat, Setback};
 pub use trouble::{Trouble, TroubleKind};

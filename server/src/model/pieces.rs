@@ -102,6 +102,37 @@ impl Pieces {
     }
 }
 
+/// Some servers leave reasoning in the text, and some of those drop its opening tag.
+pub(super) fn without_reasoning(text: &str) -> &str {
+    text.rsplit("</think>")
+        .next()
+        .and_then(|rest| rest.split("<think>").next())
+        .unwrap_or_default()
+        .trim_start()
+}
+
+/// As much as has arrived of the text field that an answer opens with. Untagged reasoning opens with no field,
+/// and so is never shown.
+pub fn opening_field(text: &str, field: &str) -> Option<String> {
+    let json = without_reasoning(text).trim_start_matches('`').trim_start_matches("json");
+    let steps = ["{", &format!("\"{field}\""), ":"];
+    let value = steps.iter().try_fold(json, |rest, step| rest.trim_start().strip_prefix(step))?;
+    // It may end inside an escape, of which a surrogate pair is the longest.
+    (0..12).find_map(|unfinished| {
+        let closed = format!("{}\"", value.get(..value.len().checked_sub(unfinished)?)?);
+        serde_json::Deserializer::from_str(&closed).into_iter().next()?.ok()
+    })
+}
+
+#[test]
+fn an_answer_shows_in_order_and_its_reasoning_never_does() {
+    let whole = r#"I muse. {"reply": "no"}</think> { "reply": "A \"é\"\n\ud83d\ude00 end"}"#;
+    let shown = (0..=whole.len()).filter_map(|end| opening_field(whole.get(..end)?, "reply"));
+    let shown: Vec<_> = shown.collect();
+    assert_eq!(shown.last().map(String::as_str), Some("A \"é\"\n😀 end"));
+    assert!(shown.windows(2).all(|pair| pair[1].starts_with(&pair[0])) && shown.len() > 20);
+}
+
 #[test]
 fn calls_that_share_an_index_stay_apart() {
     let mut reply = Pieces::default();

@@ -2,11 +2,12 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use atelier_api::{Digest, GoalId, WallTime};
+use atelier_api::{Digest, Ledgers, NeedKind, RowKey, WallTime};
+use atelier_kernel::digest;
 use serde::{Deserialize, Serialize};
 
-use super::{Profile, Trouble};
-use crate::{agent::Home, problem::Refused};
+use super::{Profile, Trouble, toolbox};
+use crate::system;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -17,12 +18,24 @@ pub struct Run {
     pub retuned: Vec<(usize, Profile)>,
     /// Of the tools' names, descriptions and schemas.
     pub tools: Digest,
-    /// The goal and the inbox, as they were shown to the model.
+    /// In the chat, as much of the conversation as the model was reminded of.
+    pub earlier: Vec<Said>,
+    /// The work, as it was shown to the model.
     pub opening: String,
+    /// For a seat: each need that was open when it began, with its subject and sequence number.
+    pub woken_by: Vec<(NeedKind, RowKey, u64)>,
     pub steps: Vec<Step>,
     /// How many segments it may use.
     pub segments: usize,
+    /// The estimate of what its last call carried in.
+    pub context_tokens: u64,
     pub ending: Option<Ending>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Said {
+    pub by_the_model: bool,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,8 +43,8 @@ pub struct Run {
 pub enum Step {
     Reply(Reply),
     Trouble(Trouble),
-    /// The model is asked again for the answer that ends the run.
-    Repair,
+    /// The model is asked again for the answer that ends the run, and told what was wrong.
+    Repair(String),
     Checkpoint(Checkpoint),
 }
 
@@ -91,6 +104,8 @@ pub enum Ending {
     /// Its segments are used up.
     Paused,
     GoalEnded,
+    /// A person ended it.
+    Stopped,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -111,19 +126,68 @@ pub enum Cost {
 }
 
 impl Run {
+    pub fn open(number: u32, profile: Profile, opening: String) -> Self {
+        Self {
+            number,
+            started: system::now(),
+            tools: digest(serde_json::json!(toolbox::declared(&profile)).to_string().as_bytes()),
+            segments: profile.budget.segments,
+            profile,
+            retuned: vec![],
+            earlier: vec![],
+            opening,
+            woken_by: vec![],
+            steps: vec![],
+            context_tokens: 0,
+            ending: None,
+        }
+    }
+
+    /// If it paused at its budget, it gets its segments again.
+    pub fn go_on(&mut self, profile: &Profile) {
+        if self.ending == Some(Ending::Paused) {
+            (self.ending, self.segments) = (None, self.segments.saturating_add(profile.budget.segments));
+        }
+    }
+
+    pub fn ledgers(&self) -> Ledgers {
+        let (budget, paused) = (self.profile.budget, self.ending == Some(Ending::Paused));
+        Ledgers {
+            context: self.context_tokens,
+            context_limit: budget.context_tokens,
+            segment: self
+                .checkpoints()
+                .last()
+                .filter(|_| paused)
+                .map_or(self.spent().0, |saved| saved.tokens),
+            segment_limit: budget.segment_tokens,
+        }
+    }
+
+    pub fn outcome(&self) -> String {
+        match &self.ending {
+            None => "Not finished.".into(),
+            Some(Ending::Answered(fields)) => fields.values().cloned().collect::<Vec<_>>().join(" "),
+            Some(Ending::Failed(why)) => format!("Failed. {why}"),
+            Some(Ending::Paused) => "Paused at its budget.".into(),
+            Some(Ending::GoalEnded) => "The goal ended.".into(),
+            Some(Ending::Stopped) => "Stopped.".into(),
+        }
+    }
+
     /// So that a setting which the endpoint refused can be mended.
-    pub(super) fn retune(&mut self, Profile { budget, generation, .. }: &Profile) {
+    pub fn retune(&mut self, Profile { budget, generation, .. }: &Profile) {
         if (budget, generation) != (&self.profile.budget, &self.profile.generation) {
             self.retuned.push((self.steps.len(), self.profile.clone()));
             (self.profile.budget, self.profile.generation) = (*budget, generation.clone());
         }
     }
 
-    pub(super) fn replies(&self) -> impl DoubleEndedIterator<Item = &Reply> {
+    pub fn replies(&self) -> impl DoubleEndedIterator<Item = &Reply> {
         self.steps.iter().filter_map(Step::reply)
     }
 
-    pub(super) fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = &Call> {
         self.replies().flat_map(|reply| &reply.calls)
     }
 
@@ -159,13 +223,7 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let ending = match &self.ending {
-            None => "Not finished.".into(),
-            Some(Ending::Answered(fields)) => fields.values().cloned().collect::<Vec<_>>().join(" "),
-            Some(Ending::Failed(why)) => format!("Failed. {why}"),
-            Some(Ending::Paused) => "Paused at its budget.".into(),
-            Some(Ending::GoalEnded) => "The goal ended.".into(),
-        };
+        let ending = self.outcome();
         let tools: Vec<_> = self.calls().map(|call| call.tool.as_str()).collect();
         let usage = self.usage().map_or("No tokens".into(), |usage| usage.to_string());
         write!(
@@ -190,8 +248,9 @@ impl Step {
 }
 
 impl Call {
-    pub(super) fn result(&self) -> &str {
+    pub fn result(&self) -> &str {
         match &self.state {
+            CallState::Waiting => "",
             CallState::Done(text) | CallState::Refused(text) | CallState::Invalid(text) => text,
             _ => {
                 "The runtime stopped during this call, and did not make it again. Call `inbox` to see whether it took effect."
@@ -232,25 +291,5 @@ impl fmt::Display for Usage {
             Cost::Estimated(cost) => write!(f, "{cost:.4}, estimated"),
             Cost::Unavailable => f.write_str("unavailable"),
         }
-    }
-}
-
-/// One member's runs in one goal, a file each.
-pub struct Journal {
-    pub home: Home,
-    pub goal: GoalId,
-}
-
-impl Journal {
-    pub fn runs(&self) -> Result<Vec<Run>, Refused> {
-        (1..).map_while(|number| self.home.read::<Option<Run>>(&self.file(number)).transpose()).collect()
-    }
-
-    pub(super) fn save(&self, run: &Run) -> Result<(), Refused> {
-        self.home.edit(&self.file(run.number), |saved: &mut Option<Run>| *saved = Some(run.clone()))
-    }
-
-    fn file(&self, number: u32) -> String {
-        format!("{}.run-{number}", self.goal)
     }
 }

@@ -1,25 +1,21 @@
 //! One step of a run. What comes next follows from the record alone, so a restart resumes it.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::{
-    Ending, Endpoint, Journal, Run, context,
+    Ask, Ending, Host, Run, Trouble, context,
     record::{Call, CallState, Checkpoint, Limit, Reply, Step},
     toolbox,
 };
-use crate::agent::Agent;
 
-pub(super) struct Runtime<'a> {
+pub struct Runtime<'a, H> {
     pub run: &'a mut Run,
-    pub agent: &'a Arc<Agent>,
-    pub endpoint: &'a Endpoint,
-    pub journal: &'a Journal,
+    pub host: &'a H,
 }
 
-impl Runtime<'_> {
-    pub async fn step(mut self) -> Result<()> {
+impl<H: Host> Runtime<'_, H> {
+    /// A failure of the endpoint that retries did not mend is a `Trouble`, and leaves the run unfinished.
+    pub async fn step(&mut self) -> Result<()> {
         let open =
             self.run.calls().find(|call| matches!(call.state, CallState::Waiting | CallState::Started));
         match (open.cloned(), self.run.steps.last().and_then(Step::reply)) {
@@ -27,20 +23,29 @@ impl Runtime<'_> {
             (None, Some(reply)) if reply.calls.is_empty() => self.conclude(&reply.text.clone()),
             (None, _) => self.ask().await?,
         }
-        Ok(self.journal.save(self.run)?)
+        Ok(self.host.save(self.run).await?)
+    }
+
+    pub async fn finish(&mut self) -> Result<Ending> {
+        loop {
+            match &self.run.ending {
+                Some(ending) => return Ok(ending.clone()),
+                None => self.step().await?,
+            }
+        }
     }
 
     async fn make(&mut self, call: Call) -> Result<()> {
         let ((tokens, calls), budget) = (self.run.spent(), self.run.profile.budget);
         if call.state == CallState::Started {
-            // If its command had left, the agent's outbox delivers it once.
+            // Its command took effect once or not at all.
             self.run.settle(call.number, CallState::Interrupted);
         } else if tokens >= budget.segment_tokens || calls >= budget.segment_calls {
             self.checkpoint(Limit::TaskBudget);
         } else {
             self.run.settle(call.number, CallState::Started);
-            self.journal.save(self.run)?;
-            let state = toolbox::make(&call, self.run, self.agent).await;
+            self.host.save(self.run).await?;
+            let state = toolbox::make(&call, self.run, self.host).await;
             let is_invalid = |call: &Call| matches!(call.state, CallState::Invalid(_));
             let was_a_repair =
                 self.run.replies().nth_back(1).is_some_and(|before| before.calls.iter().any(is_invalid));
@@ -54,13 +59,14 @@ impl Runtime<'_> {
     }
 
     fn conclude(&mut self, text: &str) {
-        match self.run.profile.output_in(text) {
-            Some(fields) => self.run.ending = Some(Ending::Answered(fields)),
-            None if self.run.steps.iter().any(|step| matches!(step, Step::Repair)) => {
+        let answer = self.run.profile.output_in(text).ok_or_else(|| "It did not fit the schema.".to_owned());
+        match answer.and_then(|fields| self.host.flaw_in(&fields).map_or(Ok(fields), Err)) {
+            Ok(fields) => self.run.ending = Some(Ending::Answered(fields)),
+            Err(flaw) if self.run.steps.iter().any(|step| matches!(step, Step::Repair(_))) => {
                 self.run.ending =
-                    Some(Ending::Failed("The model's answer did not fit the schema, twice.".into()));
+                    Some(Ending::Failed(format!("The model's answer was invalid twice. {flaw}")));
             }
-            None => self.run.steps.push(Step::Repair),
+            Err(flaw) => self.run.steps.push(Step::Repair(flaw)),
         }
     }
 
@@ -75,21 +81,40 @@ impl Runtime<'_> {
             }
             return Ok(());
         };
+        self.run.context_tokens = ask.tokens();
         let tokens = self.run.spent().0;
-        if tokens > 0 && tokens.saturating_add(ask.tokens()) > self.run.profile.budget.segment_tokens {
+        if tokens > 0
+            && tokens.saturating_add(self.run.context_tokens) > self.run.profile.budget.segment_tokens
+        {
             self.checkpoint(Limit::TaskBudget);
             return Ok(());
         }
-        let mut attempt = 0;
+        let host = self.host;
+        let was_stopped = tokio::select! {
+            biased;
+            () = host.stopped() => true,
+            asked = self.insist(&ask, folded) => asked.map(|()| false)?,
+        };
+        if was_stopped {
+            self.run.steps.push(Step::Trouble(Trouble::cancelled(&ask)));
+            self.run.ending = Some(Ending::Stopped);
+        }
+        Ok(())
+    }
+
+    async fn insist(&mut self, ask: &Ask, folded: usize) -> Result<()> {
+        let (endpoint, mut attempt) = (self.host.endpoint()?, 0);
         let answer = loop {
-            let trouble = match self.endpoint.ask(&ask, || ()).await {
+            self.host.hears(self.run, "");
+            let trouble = match endpoint.ask(ask, |text| self.host.hears(self.run, text)).await {
                 Ok(answer) => break answer,
                 Err(trouble) => trouble,
             };
             self.run.steps.push(Step::Trouble(trouble.clone()));
-            self.journal.save(self.run)?;
+            self.host.save(self.run).await?;
             let pause = trouble.pause(attempt).ok_or(trouble.clone())?;
             tracing::warn!("{} Asking again in {pause:?}.", trouble.kind.words());
+            self.host.hears(self.run, "");
             tokio::time::sleep(pause).await;
             attempt += 1;
         };
@@ -100,10 +125,9 @@ impl Runtime<'_> {
             arguments,
             state: CallState::Waiting,
         });
-        let (endpoint, model) = (self.endpoint.origin.clone(), self.endpoint.model.clone());
         self.run.steps.push(Step::Reply(Reply {
-            endpoint,
-            model,
+            endpoint: endpoint.origin.clone(),
+            model: endpoint.model.clone(),
             folded,
             text: answer.text,
             calls: calls.collect(),

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Analysis, Content, Replica, Results, TaskId, VersionId};
+use atelier_api::{
+    Analysis, BudgetSection, Content, GoalFile, LabSection, Model, ObjectiveSection, ParameterSection,
+    Replica, Results, TaskId, VersionId, command::Revise,
+};
 use atelier_members::{Desk, Shelf, Stumble};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,7 +13,7 @@ use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
 
 use super::{
-    Profile, Run, context,
+    Host, Profile, Run, context,
     record::{Call, CallState},
 };
 use crate::{
@@ -39,6 +42,49 @@ struct Recall {
     from: usize,
 }
 
+/// A goal file, less all that names a file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewGoal {
+    title: String,
+    /// The question, and why it matters.
+    #[serde(default)]
+    purpose: String,
+    /// What a good enough answer looks like.
+    #[serde(default)]
+    success: String,
+    /// Leave it out for a goal with no experiments.
+    lab: Option<Place>,
+    objective: Option<ObjectiveSection>,
+    budget: Option<BudgetSection>,
+    #[serde(default)]
+    parameters: Vec<ParameterSection>,
+    /// Linear, such as "a + 2 * b <= 10".
+    constraints: Option<Vec<String>>,
+}
+
+/// At the `bench`, people do the experiments. `snar` simulates one aromatic substitution, with its own parameters.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Place {
+    Bench,
+    Snar,
+}
+
+impl From<NewGoal> for GoalFile {
+    fn from(
+        NewGoal { title, purpose, success, lab, objective, budget, parameters, constraints }: NewGoal,
+    ) -> Self {
+        let lab = lab.map(|place| LabSection {
+            bench: place == Place::Bench,
+            model: (place == Place::Snar).then_some(Model::Snar),
+            constraints,
+            ..Default::default()
+        });
+        Self { title, purpose, success, lab, objective, budget, parameters, ..Default::default() }
+    }
+}
+
 pub(super) fn catalogue() -> Vec<Entry> {
     let own = [
         Entry::of::<tools::Results>(
@@ -49,14 +95,22 @@ pub(super) fn catalogue() -> Vec<Entry> {
             "analyse",
             "Computes the gains, means, ranking and interval from every reading so far.",
         ),
+        Entry::of::<Revise>(
+            "propose_change",
+            "Proposes new words, a new budget or a new target for this goal. Give only what changes.",
+        ),
+        Entry::of::<tools::Ask>(
+            "propose_task",
+            "Proposes a task for the team. Its accepted result comes back to the chat.",
+        ),
+        Entry::of::<NewGoal>(
+            "propose_goal",
+            "Proposes a separate goal. Use it when the lab or the parameters would differ.",
+        ),
         Entry::of::<Recall>("recall", "Reads on in a result that was cut or left out."),
     ];
     // The seat does the waiting, at no cost in tokens.
     tools::catalogue().into_iter().filter(|entry| entry.name != "wait").chain(own).collect()
-}
-
-fn allows(profile: &Profile, tool: &str) -> bool {
-    tool == "recall" || profile.tools.iter().any(|allowed| allowed == tool)
 }
 
 pub(super) fn declared(profile: &Profile) -> Vec<Value> {
@@ -69,14 +123,14 @@ pub(super) fn declared(profile: &Profile) -> Vec<Value> {
         }
         json!({"type": "function", "function": {"name": name, "description": summary, "parameters": schema}})
     };
-    catalogue().into_iter().filter(|entry| allows(profile, entry.name)).map(declare).collect()
+    catalogue().into_iter().filter(|entry| profile.allows(entry.name)).map(declare).collect()
 }
 
 pub(super) fn arguments(call: &Call) -> serde_json::Result<Map<String, Value>> {
     if call.arguments.trim().is_empty() { Ok(Map::new()) } else { serde_json::from_str(&call.arguments) }
 }
 
-pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallState {
+pub(super) async fn make(call: &Call, run: &Run, host: &impl Host) -> CallState {
     // Refusals suggest it, so calling it is no fault of the model's.
     if call.tool == "wait" {
         return CallState::Done(REST.into());
@@ -87,9 +141,7 @@ pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallStat
     };
     let outcome = match call.tool.as_str() {
         "recall" => Refused::parse(&arguments).and_then(|wanted| recall(wanted, run)),
-        "suggest" => suggest(agent).await,
-        "analyse" => async { analyse(Refused::parse(&arguments)?, agent).await }.await,
-        verb => agent.call(verb, arguments).await.map(|reply| shown(reply, &run.profile)),
+        tool => host.call(tool, arguments, &run.profile).await,
     };
     match outcome {
         Ok(result) => CallState::Done(result),
@@ -98,17 +150,30 @@ pub(super) async fn make(call: &Call, run: &Run, agent: &Arc<Agent>) -> CallStat
     }
 }
 
+pub async fn as_member(
+    agent: &Arc<Agent>,
+    tool: &str,
+    arguments: Value,
+    profile: &Profile,
+) -> Result<String, Refused> {
+    match tool {
+        "suggest" => suggest(agent).await,
+        "analyse" => analyse(Refused::parse(&arguments)?, agent).await,
+        verb => agent.call(verb, arguments).await.map(|reply| shown(reply, profile)),
+    }
+}
+
 /// It suggests no call that the profile forbids.
 pub(super) fn shown(reply: Reply, profile: &Profile) -> String {
     let mut shown = json!(reply);
-    if reply.next.tool.is_some_and(|tool| !allows(profile, tool)) {
+    if reply.next.tool.is_some_and(|tool| !profile.allows(tool)) {
         shown["next"] = REST.into();
     }
     shown.to_string()
 }
 
 fn permitted(call: &Call, profile: &Profile) -> Result<Map<String, Value>, String> {
-    if !allows(profile, &call.tool) {
+    if !profile.allows(&call.tool) {
         return Err(format!("You have no such tool. Yours are {}.", profile.tools.join(", ")));
     }
     let arguments =

@@ -6,7 +6,7 @@ use async_openai::error::OpenAIError;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Usage;
+use super::{Ask, Cost, Usage};
 
 const LONGEST_PAUSE_S: u64 = 60;
 
@@ -32,6 +32,8 @@ pub enum TroubleKind {
     Refused,
     Garbled,
     TooLong,
+    Unset,
+    Cancelled,
 }
 
 pub(super) fn message_in(error: &Value) -> &str {
@@ -55,6 +57,13 @@ impl From<OpenAIError> for Trouble {
 }
 
 impl Trouble {
+    /// The endpoint may have read the whole call, and does not say what it spent.
+    pub(super) fn cancelled(ask: &Ask) -> Self {
+        let usage =
+            Usage { input_tokens: ask.tokens(), output_tokens: 0, measured: false, cost: Cost::Unavailable };
+        Self { usage: Some(usage), ..TroubleKind::Cancelled.with("") }
+    }
+
     /// None where asking again cannot help. Asking is safe, since no tool runs until a reply is whole.
     pub(super) fn pause(&self, attempt: usize) -> Option<Duration> {
         let usual_ms = [500, 2_000, 8_000].get(attempt)?;
@@ -68,12 +77,14 @@ impl Trouble {
 }
 
 impl TroubleKind {
-    pub(super) fn with(self, detail: impl ToString) -> Trouble {
+    pub fn with(self, detail: impl ToString) -> Trouble {
         Trouble { kind: self, detail: detail.to_string(), retry_after_s: None, usage: None }
     }
 
-    pub(super) fn words(self) -> &'static str {
+    pub fn words(self) -> &'static str {
         match self {
+            Self::Unset => "No model endpoint is set.",
+            Self::Cancelled => "The reply was stopped.",
             Self::BadKey => "The endpoint refused the key.",
             Self::RateLimit => "The endpoint's rate limit was reached.",
             Self::Timeout => "The endpoint timed out.",

@@ -129,7 +129,8 @@ impl Append {
     pub fn close(&mut self, goal: &mut Goal, checkpoint_at: u64) -> u64 {
         let view = goal.view(OWNER);
         let summary = view.summary();
-        let (due, needs) = (goal.is_driven(), view.needs().len() as u64);
+        let (due, needs) =
+            (goal.is_driven() || goal.running_models().next().is_some(), view.needs().len() as u64);
         self.row(Table::Goals, [number(summary.created.0), number(due), number(needs), json(&summary)]);
         if goal.seq() < checkpoint_at {
             return checkpoint_at;

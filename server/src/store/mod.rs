@@ -1,6 +1,7 @@
 //! The logs and the tables derived from them. The same SQL runs on SQLite and PostgreSQL.
 
 mod append;
+mod current;
 mod read;
 mod writer;
 
@@ -26,6 +27,8 @@ const READERS: u32 = 4;
 #[derive(Clone)]
 pub struct Store {
     readers: AnyPool,
+    /// One connection, which the writer shares with current rows.
+    writing: AnyPool,
     writer: mpsc::Sender<writer::Job>,
     pub gauge: Arc<Gauge>,
 }
@@ -86,7 +89,8 @@ impl Store {
         let gauge = Arc::<Gauge>::default();
         Ok(Self {
             readers: pool(READERS).connect_lazy(url)?,
-            writer: writer::spawn(writing, begin, gauge.clone()),
+            writer: writer::spawn(writing.clone(), begin, gauge.clone()),
+            writing,
             gauge,
         })
     }
@@ -94,11 +98,8 @@ impl Store {
     /// Changes nothing, and so is safe beside a running server. Appends fail.
     pub async fn open_to_read(url: &str) -> Result<Self, StoreError> {
         sqlx::any::install_default_drivers();
-        Ok(Self {
-            readers: AnyPoolOptions::new().max_connections(1).connect(url).await?,
-            writer: mpsc::channel(1).0,
-            gauge: Arc::default(),
-        })
+        let readers = AnyPoolOptions::new().max_connections(1).connect(url).await?;
+        Ok(Self { writing: readers.clone(), readers, writer: mpsc::channel(1).0, gauge: Arc::default() })
     }
 
     /// SQLite's `synchronous` setting on this store's connections. 2 is FULL.

@@ -192,7 +192,7 @@ impl Store {
             .map(|seq| seq as u64))
     }
 
-    async fn page<T: DeserializeOwned>(
+    pub(super) async fn page<T: DeserializeOwned>(
         &self,
         sql: &'static str,
         id: &GoalId,
@@ -204,6 +204,6 @@ impl Store {
     }
 }
 
-fn parse_all<T: DeserializeOwned>(bodies: Vec<String>) -> Result<Vec<T>> {
+pub(super) fn parse_all<T: DeserializeOwned>(bodies: Vec<String>) -> Result<Vec<T>> {
     bodies.iter().map(|body| Ok(serde_json::from_str(body)?)).collect()
 }

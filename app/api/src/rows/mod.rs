@@ -1,6 +1,7 @@
 //! The projection: what one member may see of a goal, as rows.
 
 mod bench;
+mod chat;
 mod goal;
 mod lab;
 mod team;
@@ -9,6 +10,7 @@ mod timeline;
 use std::sync::Arc;
 
 pub use bench::*;
+pub use chat::*;
 pub use goal::*;
 pub use lab::*;
 pub use team::*;
@@ -35,6 +37,7 @@ pub enum Row {
     Rehearsals(Rehearsals),
     Operation(OperationRow),
     Sheet(SheetRow),
+    Chat(ChatRow),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -53,6 +56,7 @@ pub enum RowKey {
     Rehearsals,
     Operation(OperationId),
     Sheet(TaskId),
+    Chat,
     /// This and the next two are parts of the workcell's row.
     Device(DeviceId),
     Rack(RackId),
@@ -70,6 +74,7 @@ impl Row {
             Self::Round(row) => RowKey::Round(row.id),
             Self::Note(row) => RowKey::Note(row.id),
             Self::Moment(row) => RowKey::Moment(row.id),
+            Self::Chat(_) => RowKey::Chat,
             Self::Layout(_) => RowKey::Layout,
             Self::Workcell(_) => RowKey::Workcell,
             Self::Rehearsals(_) => RowKey::Rehearsals,

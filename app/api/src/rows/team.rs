@@ -1,8 +1,8 @@
 //! Rows about members, their tasks and what they return.
 
 use crate::{
-    Action, Authority, ContentKind, Digest, MemberId, NoteId, ObjectionId, Presence, TaskId, VersionId,
-    WallTime, command::Verdict, wire::*,
+    Action, Authority, ContentKind, Digest, GoalId, MemberId, NoteId, ObjectionId, Presence, TaskId,
+    VersionId, WallTime, command::Verdict, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -26,6 +26,8 @@ pub enum Nature {
     Person,
     /// An outside agent, acting through a seat.
     Agent,
+    /// A language model that the server runs.
+    Model,
     BuiltIn,
 }
 
@@ -41,6 +43,8 @@ pub enum Role {
     Analyst,
     Critic,
     Verifier,
+    /// The model that answers in the chat.
+    Assistant,
 }
 
 impl MemberRow {
@@ -49,6 +53,7 @@ impl MemberRow {
         match (self.nature, self.role) {
             (Nature::Person, _) => "Person",
             (Nature::Agent, _) => "Outside agent",
+            (Nature::Model, _) => "Language model",
             (Nature::BuiltIn, Role::Lab) => "Simulator",
             (Nature::BuiltIn, _) => "Built-in algorithm",
         }
@@ -56,7 +61,7 @@ impl MemberRow {
 
     pub fn duty(&self) -> String {
         match (self.nature, self.role) {
-            (Nature::BuiltIn, role) | (_, role @ Role::Contributor) => role.duty().into(),
+            (Nature::BuiltIn, role) | (_, role @ (Role::Contributor | Role::Assistant)) => role.duty().into(),
             (_, role) => format!("Holds the {role:?}'s role."),
         }
     }
@@ -74,6 +79,7 @@ impl Role {
             }
             Self::Critic => "Orders repeats and standards, and objects when a detector misreads.",
             Self::Verifier => "Recomputes each version from the raw readings, with code of its own.",
+            Self::Assistant => "Answers in the chat. It can read and propose, and can change nothing.",
         }
     }
 }
@@ -307,6 +313,23 @@ pub struct NoteRow {
     pub cites: Option<VersionLink>,
     pub reply_to: Option<NoteId>,
     pub status: NoteStatus,
+    pub tag: Option<NoteTag>,
+}
+
+/// For a note of the chat that is not simply someone's words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NoteTag {
+    /// A reply, as far as it had got.
+    Stopped,
+    /// Why there is no reply.
+    Failed,
+    /// The workspace's own report of accepted work. No model wrote it.
+    Result,
+    Confirmed,
+    Dismissed,
+    /// A confirmed proposal made this goal. Only the owner is told which.
+    Created(GoalId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 mod finding;
 
 use atelier_api::{
-    Brief, MemberId, Nature, NoteId, TaskId, TaskState, VersionId,
+    Brief, MemberId, Nature, NoteId, Role, TaskId, TaskState, VersionId,
     command::{Ask, Attach, Revise},
     wording,
 };
@@ -20,7 +20,9 @@ pub fn people(room: Room) -> Vec<(u32, String)> {
         let mut people: Vec<_> = rows
             .members
             .iter()
-            .filter(|member| member.nature != Nature::BuiltIn && member.presence.is_in())
+            .filter(|member| {
+                member.nature != Nature::BuiltIn && member.role != Role::Assistant && member.presence.is_in()
+            })
             .collect();
         people.sort_by_key(|member| member.id == rows.viewer());
         let label =

@@ -45,7 +45,7 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                     .collect_view()
                     .into_any(),
             });
-            let note = (nature != Nature::BuiltIn)
+            let note = (nature != Nature::BuiltIn && role != Role::Assistant)
                 .then(|| button("", "Send a note", move || notes::begin(room, |draft| draft.to = Some(id))));
             view! {
                 <h2>{name}</h2>
@@ -55,6 +55,7 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                     {fact("Owes", "", owed)}
                 </dl>
                 {(role == Role::Lab).then(|| view! { <a class="link" href=format!("/goals/{}/lab", room.id())>"See its devices on the map"</a> })}
+                {(nature == Nature::Model && room.rows.peek(|rows| rows.goal.yours)).then(|| view! { <a class="link" href=format!("/goals/{}/model-runs", room.id())>"See the models' runs"</a> })}
                 <div class="buttons">
                     {room.actions(move || row.get().map(|member| member.actions).unwrap_or_default())}
                     <span class="live-only">{note}</span>

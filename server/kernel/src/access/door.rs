@@ -1,7 +1,7 @@
 //! Who may read a goal, and who may do what in it.
 
 use atelier_api::{
-    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, SeatId, WallTime,
+    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, Role, SeatId, WallTime,
 };
 
 use super::{Access, terms_digest};
@@ -89,6 +89,9 @@ pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: Wall
     if presence == Presence::Paused {
         return Err(Refusal::MemberPaused);
     }
+    if goal.team[actor.member].role == Role::Assistant {
+        return Err(Refusal::NotGranted(needed.name()));
+    }
     match actor.grant.and_then(|grant| goal.access.seat_of(grant)) {
         Some((_, seat)) if seat.member != actor.member => Err(Refusal::GrantRevoked),
         Some((_, seat)) if !seat.may.contains(&needed) => Err(Refusal::NotGranted(needed.name())),
@@ -126,6 +129,7 @@ fn permission_for(command: &Command) -> Option<Permission> {
         // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
         | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_) | ClaimTask(_)
-        | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) => Permission::Lead,
+        | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) | Say(_) | StopReply(_) | Continue(_)
+        | Confirm(_) | Dismiss(_) => Permission::Lead,
     })
 }

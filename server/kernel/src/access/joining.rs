@@ -52,8 +52,8 @@ pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, n
     if invite.role != Role::Contributor {
         goal.course.needs_campaign()?;
     }
-    if invite.role == Role::Lab {
-        return Err(Refusal::invalid("The lab is the simulator's role.", "Choose another role."));
+    if matches!(invite.role, Role::Lab | Role::Assistant) {
+        return Err(Refusal::invalid("The server itself holds that role.", "Choose another role."));
     }
     if invite.grant_seconds.is_some_and(|seconds| !(2..=DAY_S).contains(&seconds)) {
         return Err(Refusal::invalid(
@@ -77,7 +77,7 @@ fn team_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
 
 /// The member that an invitation is for, if it is not for a new one. Someone who comes back is the
 /// same member, so that they still cannot judge what they wrote before.
-fn namesake(goal: &Goal, invite: &Invite) -> Result<Option<MemberId>, Refusal> {
+pub(crate) fn namesake(goal: &Goal, invite: &Invite) -> Result<Option<MemberId>, Refusal> {
     let team = &goal.team;
     let same =
         team.member_ids().find(|&member| team[member].name.to_lowercase() == invite.name.to_lowercase());

@@ -12,7 +12,7 @@ use atelier_api::{
 pub(crate) use door::authorise;
 pub use door::{Credential, Door};
 pub use joining::{Entrant, ticket};
-pub(crate) use joining::{answer, invite, join, knock, renew, set_team};
+pub(crate) use joining::{answer, invite, join, knock, namesake, renew, set_team};
 pub(crate) use presence::{agree, leave, revoke, set_presence};
 use serde::{Deserialize, Serialize};
 

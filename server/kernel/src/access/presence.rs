@@ -69,8 +69,8 @@ pub(crate) fn set_presence(
 
 fn change(goal: &Goal, member: MemberId, presence: Presence) -> Decided {
     let team = &goal.team;
-    if member == OWNER || team[member].nature == Nature::BuiltIn {
-        return Err(Refusal::NotNow("The owner and the built-in members are always present."));
+    if member == OWNER || team[member].nature == Nature::BuiltIn || team[member].role == Role::Assistant {
+        return Err(Refusal::NotNow("The owner, the Assistant and the built-in members are always present."));
     }
     let mut decision = Decision::of(team::Event::PresenceChanged { member, presence });
     for (id, task) in

@@ -86,7 +86,10 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
     owner_only(by)?;
     let team = &goal.team;
     let (old, new) = (&team[team.lead()].name, team.member(to)?);
-    if new.presence != Presence::Active || (new.nature == Nature::BuiltIn && new.role != Role::Scientist) {
+    if new.presence != Presence::Active
+        || new.role == Role::Assistant
+        || (new.nature == Nature::BuiltIn && new.role != Role::Scientist)
+    {
         return Err(Refusal::invalid(
             format!("{} cannot lead.", new.name),
             "Choose an active person or agent, or the Scientist.",

@@ -7,6 +7,7 @@ mod film;
 mod goal_rows;
 mod lab_moments;
 mod lab_rows;
+mod model_rows;
 mod moments;
 mod needs;
 mod roster;
@@ -59,7 +60,7 @@ impl Goal {
             | Event::Team(team::Event::LeadChanged { .. } | team::Event::PresenceChanged { .. }) => {
                 changes.rows.extend(self.current_keys())
             }
-            Event::Team(team::Event::Joined { nature: Nature::Agent, role, .. })
+            Event::Team(team::Event::Joined { nature: Nature::Agent | Nature::Model, role, .. })
                 if *role != Role::Contributor =>
             {
                 changes.rows.extend(self.current_keys())
@@ -116,11 +117,11 @@ impl View<'_> {
     pub fn snapshot(&self) -> Replica {
         let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
         let moments = self.goal.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
-        let lab = [RowKey::Layout, RowKey::Rehearsals]
+        let others = [RowKey::Chat, RowKey::Layout, RowKey::Rehearsals]
             .into_iter()
             .chain(self.operation_keys())
             .chain(self.sheet_keys());
-        self.replica(self.goal.current_keys().chain(notes).chain(moments).chain(lab))
+        self.replica(self.goal.current_keys().chain(notes).chain(moments).chain(others))
     }
 
     /// The part of the snapshot that is about open work, which is all that a built-in member reads.
@@ -176,6 +177,7 @@ impl View<'_> {
                 team.recent_notes.iter().find(|note| note.id == id).map(|note| Row::Note(self.note_row(note)))
             }
             RowKey::Moment(id) => goal.chronicle.moment(id).cloned().map(Row::Moment),
+            RowKey::Chat => Some(Row::Chat(self.chat_row())),
             RowKey::Layout => goal.floor().map(|floor| Row::Layout(floor.layout.clone())),
             RowKey::Workcell => self.workcell_row().map(|row| Row::Workcell(Box::new(row))),
             RowKey::Rehearsals => self.rehearsals_row().map(Row::Rehearsals),

@@ -7,7 +7,7 @@ use atelier_api::{
 
 use super::{bench_rows, lab_moments};
 use crate::{
-    Event, Goal, OWNER, analysis, goal,
+    Event, Goal, OWNER, analysis, goal, models,
     team::{self, SPACE, Team},
 };
 
@@ -81,6 +81,16 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
                     .detail(&remark.text),
             )
         }
+        Event::Models(models::Event::Halted { member, halt })
+            if goal.team[*member].role != Role::Assistant =>
+        {
+            let (mark, deed) = if halt.at_budget {
+                (Mark::Step, "has used its budget")
+            } else {
+                (Mark::Failure, "has stopped")
+            };
+            Some(Draft::new(&goal.team, mark, *member, deed, RowKey::Member(*member)).detail(&halt.reason))
+        }
         _ => lab_moments::describe(goal, event),
     }
 }
@@ -116,7 +126,7 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
             .in_story()
     };
     Some(match event {
-        Joined { nature: Nature::Person | Nature::Agent, .. } if team.members.len() > 1 => {
+        Joined { nature: Nature::Person | Nature::Agent | Nature::Model, .. } if team.members.len() > 1 => {
             let member = MemberId(team.members.len() as u32);
             Draft::new(team, Mark::Step, member, "joined", RowKey::Member(member))
         }

@@ -28,6 +28,7 @@ impl View<'_> {
         let for_tasks = others.into_iter().chain(offered).filter_map(|(id, task)| self.need_for(id, task));
         self.requests()
             .chain(self.lab_needs())
+            .chain(self.model_needs())
             .chain(for_tasks.take(NEEDS_SHOWN))
             .chain(self.decision())
             .chain(self.last_look())
@@ -68,7 +69,8 @@ impl View<'_> {
     fn need_for(&self, id: TaskId, task: &Task) -> Option<Need> {
         let (team, me) = (self.team, self.audience);
         let (title, requester) = (&task.request.title, team.requester(task));
-        let (is_agent, name) = (team[me].nature == Nature::Agent, |member: MemberId| &team[member].name);
+        let is_agent = team[me].nature != Nature::Person && self.goal.takes_tasks(me);
+        let name = |member: MemberId| &team[member].name;
         let about_task = |kind, from, reason, detail: &str| Need {
             kind,
             from: Some(from),

@@ -73,6 +73,7 @@ impl View<'_> {
             requests: self.requests().collect(),
             invites: self.audience == OWNER && self.goal.course.ending.is_none(),
             has_lab: self.goal.course.campaign().is_some(),
+            profiles: vec![],
             request_url: None,
             terms_digest: digest.clone(),
             terms,

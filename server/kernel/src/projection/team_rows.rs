@@ -1,12 +1,13 @@
 //! Members, tasks, versions and notes.
 
 use atelier_api::{
-    Activity, Brief, MemberId, MemberRow, Nature, NoteRow, ObjectionId, ObjectionRow, Presence, Standing,
-    TaskId, TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime, command::Verdict,
+    Activity, Brief, MemberId, MemberRow, Nature, NoteRow, NoteTag, ObjectionId, ObjectionRow, Presence,
+    Standing, TaskId, TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime,
+    command::Verdict,
 };
 
 use super::View;
-use crate::{Note, Refusal, team::Task};
+use crate::{Note, OWNER, Refusal, team::Task};
 
 /// How long a task may sit in the queue before it is flagged.
 const PATIENCE_MS: u64 = 5 * 60_000;
@@ -40,6 +41,9 @@ impl View<'_> {
         };
         if team[member].presence != Presence::Active {
             return (Activity::Idle, format!("{:?}", team[member].presence));
+        }
+        if let Some((activity, status)) = self.model_status(member) {
+            return (activity, status.into());
         }
         if owed(TaskState::Lapsed).is_some() {
             return (Activity::Failed, "Its lease ran out".into());
@@ -225,6 +229,10 @@ impl View<'_> {
             cites: note.record.cites.map(|version| self.link(version)),
             reply_to: note.record.reply_to,
             status: self.team.note_status(note),
+            tag: match &note.record.tag {
+                Some(NoteTag::Created(_)) if self.audience != OWNER => Some(NoteTag::Confirmed),
+                tag => tag.clone(),
+            },
         }
     }
 

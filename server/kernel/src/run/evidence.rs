@@ -95,11 +95,9 @@ fn word_to_requester(goal: &Goal, run: &Run, outcome: &str, cites: Option<Versio
         .filter(|&member| run.spec.direct.is_some() && (member != OWNER || run.leave() == Leave::Denied))?;
     let text = format!("Task {}, “{}”: {outcome}", run.task, task.request.title);
     Some(team::Event::Noted(team::NoteRecord {
-        text,
-        by: goal.team.assignee(task),
         to: Some(to),
         cites,
-        reply_to: None,
+        ..team::NoteRecord::plain(goal.team.assignee(task), text)
     }))
 }
 

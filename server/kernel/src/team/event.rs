@@ -1,8 +1,8 @@
 //! The team's stored facts.
 
 use atelier_api::{
-    Authority, Brief, ContentKind, Digest, MemberId, Nature, NoteId, ObjectionId, Presence, Role, RoundId,
-    SeatId, TaskId, VersionId, WallTime, command::Verdict,
+    Authority, Brief, ContentKind, Digest, MemberId, Nature, NoteId, NoteTag, ObjectionId, Presence, Role,
+    RoundId, SeatId, TaskId, VersionId, WallTime, command::Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -197,6 +197,14 @@ pub struct NoteRecord {
     pub to: Option<MemberId>,
     pub cites: Option<VersionId>,
     pub reply_to: Option<NoteId>,
+    pub tag: Option<NoteTag>,
+}
+
+impl NoteRecord {
+    /// To the whole team.
+    pub(crate) fn plain(by: MemberId, text: String) -> Self {
+        Self { by, text, to: None, cites: None, reply_to: None, tag: None }
+    }
 }
 
 /// A note as the notes table keeps it.

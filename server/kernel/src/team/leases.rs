@@ -57,7 +57,7 @@ pub(crate) fn take(
         _ if lease.is_some() => return Err(Refusal::LeaseLost),
         _ => {}
     }
-    if goal.course.paused && hand.seat.is_some() {
+    if goal.course.paused && team[hand.member].nature != Nature::Person {
         return Err(Refusal::NotNow("The goal is paused, so no new work starts."));
     }
     let recovered = match task.state {

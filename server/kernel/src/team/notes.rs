@@ -1,6 +1,6 @@
 //! Notes. They carry words, and never decide anything.
 
-use atelier_api::{MemberId, NoteId, NoteStatus, command};
+use atelier_api::{MemberId, NoteId, NoteStatus, Role, command};
 
 use super::{Event, Note, NoteRecord, Team};
 use crate::{
@@ -14,11 +14,17 @@ pub(crate) fn note(
     by: MemberId,
     command::Note { text, to, cites, reply_to }: command::Note,
 ) -> Decided {
-    to.map(|to| team.member(to)).transpose()?;
+    if to.map(|to| team.member(to)).transpose()?.is_some_and(|addressee| addressee.role == Role::Assistant) {
+        return Err(Refusal::invalid(
+            "The Assistant reads only the chat.",
+            "Send `say`, or write on the Chat page.",
+        ));
+    }
     cites.map(|version| team.version(version)).transpose()?;
     reply_to.map(|note| team.has_note(note)).transpose()?;
     let text = limits::prose("text", &text, limits::TEXT_CHARS)?;
-    Ok(Decision::of(Event::Noted(NoteRecord { by, text, to, cites, reply_to })).creating(team.next_note().0))
+    Ok(Decision::of(Event::Noted(NoteRecord { by, text, to, cites, reply_to, tag: None }))
+        .creating(team.next_note().0))
 }
 
 pub(crate) fn mark_read(

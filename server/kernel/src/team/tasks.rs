@@ -1,7 +1,7 @@
 //! Asking for work, and giving it up.
 
 use atelier_api::{
-    Brief, MemberId, Nature, TaskId, TaskState,
+    Brief, MemberId, TaskId, TaskState,
     command::{Ask, Cancel, Fail},
 };
 
@@ -18,14 +18,11 @@ pub(crate) fn ask(
     Ask { to, title, detail, mut after, scope, applies }: Ask,
 ) -> Decided {
     let team = &goal.team;
-    if let Some(member) = to.map(|to| team.member(to)).transpose()?
-        && (member.nature == Nature::BuiltIn || !member.presence.is_in())
+    if let Some((to, member)) = to.zip(to.map(|to| team.member(to)).transpose()?)
+        && !(goal.takes_tasks(to) && member.presence.is_in())
     {
-        let problem = format!("{} is built in or has left, and takes no tasks.", member.name);
-        return Err(Refusal::invalid(
-            problem,
-            "Ask a person or an outside agent, or leave it open to anyone.",
-        ));
+        let problem = format!("{} takes no tasks, or has left.", member.name);
+        return Err(Refusal::invalid(problem, "Ask another member, or leave it open to anyone."));
     }
     limits::at_most("paths in `scope`", scope.len(), limits::REFERENCES)?;
     let scope = scope

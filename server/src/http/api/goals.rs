@@ -28,7 +28,7 @@ use crate::{
 pub struct Page {
     /// The `next` of the page before.
     #[serde(default)]
-    after: u32,
+    pub after: u32,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -68,9 +68,16 @@ pub async fn snapshot(visit: Visit) -> Answer<Replica> {
     Ok(Json(visit.goal.read(|goal| goal.view(visit.member).snapshot()).await?))
 }
 
-pub async fn command<V: Verb>(visit: Visit, write: Write<V>) -> Answer<Receipt> {
-    let keyed = write.keyed(visit.member);
-    submit(visit, write.body.into(), keyed, write.signed).await
+pub async fn command<V: Verb>(
+    State(server): State<Shared>,
+    visit: Visit,
+    write: Write<V>,
+) -> Answer<Receipt> {
+    let (keyed, command) = (write.keyed(visit.member), write.body.into());
+    if let Command::Confirm(confirm) = &command {
+        super::models::found_proposed(&server, &visit, confirm).await?;
+    }
+    submit(visit, command, keyed, write.signed).await
 }
 
 pub async fn submit(

@@ -4,6 +4,7 @@ mod artifacts;
 pub mod goals;
 mod joining;
 pub mod lab;
+pub mod models;
 pub mod people;
 pub mod science;
 
@@ -47,7 +48,7 @@ pub fn routes() -> Router<Shared> {
         .api_route("/api/goals/{id}", get_with(goals::snapshot, says("Reads a goal's snapshot.")))
         .api_route(
             "/api/goals/{id}/stream",
-            get_with(stream::goal, says("Streams `snapshot` and `frame` events.")),
+            get_with(stream::goal, says("Streams `snapshot`, `frame` and `reply` events.")),
         )
         .api_route(
             "/api/goals/{id}/again",
@@ -143,6 +144,42 @@ pub fn routes() -> Router<Shared> {
         .api_route(
             "/api/goals/{id}/renew",
             post_with(joining::renew, says("Gets the next grant of a chain. Signed.")),
+        )
+        .api_route(
+            "/api/goals/{id}/models",
+            post_with(models::add, says("Adds a model that the server runs. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/model-runs",
+            get_with(models::runs, says("Pages through the models' runs. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/explanations",
+            post_with(models::explain, says("Has a model explain a round's evidence. For people.")),
+        )
+        .api_route(
+            "/api/settings",
+            get_with(models::settings, says("Reads the endpoint and profiles. For the owner.")),
+        )
+        .api_route(
+            "/api/settings/endpoint",
+            post_with(models::set_endpoint, says("Sets the model endpoint. For the owner.")),
+        )
+        .api_route(
+            "/api/settings/endpoint",
+            delete_with(models::remove_endpoint, says("Forgets the endpoint and its key. For the owner.")),
+        )
+        .api_route(
+            "/api/settings/endpoint/test",
+            post_with(models::test, says("Asks the endpoint one question. For the owner.")),
+        )
+        .api_route(
+            "/api/settings/profiles",
+            post_with(models::save_profile, says("Saves a profile, under its own name. For the owner.")),
+        )
+        .api_route(
+            "/api/settings/profiles/{name}",
+            delete_with(models::delete_profile, says("Deletes a saved profile. For the owner.")),
         )
         .api_route(
             "/api/sign-ins",

@@ -80,7 +80,9 @@ pub async fn roster(State(server): State<Shared>, visit: Visit, headers: HeaderM
 pub async fn roster_for(server: &Server, visit: &Visit, headers: &HeaderMap) -> Result<Roster, Refused> {
     let request_url =
         (visit.member == OWNER).then(|| server.public.link(headers, &format!("/goals/{}", visit.id)));
-    Ok(Roster { request_url, ..visit.goal.roster(visit.member).await? })
+    let roster = visit.goal.roster(visit.member).await?;
+    let profiles = if roster.invites { server.models.for_seats() } else { vec![] };
+    Ok(Roster { request_url, profiles, ..roster })
 }
 
 pub async fn inbox(

@@ -7,7 +7,7 @@ use atelier_api::{
 use atelier_kernel::Refusal;
 use atelier_lab::table::{self, sheet};
 use atelier_members::{Desk, Notebook, Shelf, Stumble};
-use axum::{Json, response::Response};
+use axum::{Json, extract::State, response::Response};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,8 +20,9 @@ use super::{
 };
 use crate::{
     evidence::{Records, export},
+    hosting,
     http::{
-        assets,
+        Server, Shared, assets,
         caller::{Caller, Visit},
         extract::{Path, Query, Write},
     },
@@ -102,17 +103,30 @@ pub async fn upload(visit: Visit, write: Write<File>) -> Answer<Receipt> {
     Ok(receipt)
 }
 
-pub async fn gather(visit: &Visit, Which { round, analysis }: Which) -> Result<Evidence, Refused> {
+pub async fn gather(
+    server: &Server,
+    visit: &Visit,
+    Which { round, analysis }: Which,
+) -> Result<Evidence, Refused> {
     let records = visit.goal.read(|goal| Records::of(goal, visit.member, round, analysis)).await??;
-    Ok(block_in_place(|| records.read_bodies(&visit.goal.shelf()).evidence()))
+    let evidence = block_in_place(|| records.read_bodies(&visit.goal.shelf()).evidence());
+    Ok(Evidence { explanation: hosting::explanation_of(server, &evidence).await?, ..evidence })
 }
 
-pub async fn evidence(visit: Visit, Query(which): Query<Which>) -> Answer<Evidence> {
-    Ok(Json(gather(&visit, which).await?))
+pub async fn evidence(
+    State(server): State<Shared>,
+    visit: Visit,
+    Query(which): Query<Which>,
+) -> Answer<Evidence> {
+    Ok(Json(gather(&server, &visit, which).await?))
 }
 
-pub async fn report(visit: Visit, Query(which): Query<Which>) -> Result<Response, Refused> {
-    let evidence = gather(&visit, which).await?;
+pub async fn report(
+    State(server): State<Shared>,
+    visit: Visit,
+    Query(which): Query<Which>,
+) -> Result<Response, Refused> {
+    let evidence = gather(&server, &visit, which).await?;
     let name = format!("{}.html", wording::excerpt(&evidence.title, 60));
     Ok(download(
         "text/html; charset=utf-8",

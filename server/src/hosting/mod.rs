@@ -1,0 +1,112 @@
+//! The language models that the server runs. Each calls the public API as its member, with no token.
+
+mod chat;
+mod explain;
+pub mod runs;
+mod seats;
+mod settings;
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use anyhow::Result;
+use atelier_api::{GoalId, Halt, MemberId};
+use atelier_kernel::{Input, ModelInput};
+use axum::Router;
+pub use explain::{explain, explanation_of};
+pub use settings::Settings;
+use tokio::{sync::broadcast::error::RecvError, task::JoinSet};
+
+use crate::{
+    agent::Agent,
+    client::Client,
+    http::{Insider, Shared},
+    hub::{Failure, LiveGoal},
+    model::{Run, Trouble},
+    problem::Refused,
+};
+
+/// How long to wait after the database fails.
+const RETRY: Duration = Duration::from_secs(2);
+
+/// One model in one goal.
+struct Worker {
+    server: Shared,
+    goal: Arc<LiveGoal>,
+    member: MemberId,
+    agent: Arc<Agent>,
+}
+
+/// Keeps one worker for each model that should be running. That follows from each goal's state, so a restart
+/// picks them all up.
+pub async fn answer_summons(server: Shared, api: Router) {
+    let mut summons = server.hub.summons.subscribe();
+    let (mut working, mut workers) = (BTreeSet::new(), JoinSet::<(GoalId, MemberId)>::new());
+    let mut summoned = server.hub.store.due_goals().await.unwrap_or_default();
+    loop {
+        for id in summoned {
+            let Ok(goal) = server.hub.goal(&id).await else { continue };
+            let members: Vec<_> = goal.read(|goal| goal.running_models().collect()).await.unwrap_or_default();
+            for member in members.into_iter().filter(|&member| working.insert((id.clone(), member))) {
+                let client = Client::for_insider(api.clone(), Insider { goal: id.clone(), member });
+                let agent = Agent::through(id.clone(), client).into();
+                workers.spawn(Worker { server: server.clone(), goal: goal.clone(), member, agent }.work());
+            }
+        }
+        summoned = tokio::select! {
+            () = server.stopping.cancelled() => return,
+            // It may have been wanted again just as it left.
+            Some(Ok(left)) = workers.join_next() => working.take(&left).map(|(id, _)| id).into_iter().collect(),
+            summons = summons.recv() => match summons {
+                Ok(id) => vec![id],
+                Err(RecvError::Lagged(_)) => server.hub.store.due_goals().await.unwrap_or_default(),
+                Err(RecvError::Closed) => return,
+            },
+        };
+    }
+}
+
+impl Worker {
+    /// Does one turn of the chat, or serves a seat until it must wait for a person.
+    async fn work(self) -> (GoalId, MemberId) {
+        let worked = async {
+            match self
+                .goal
+                .read(|goal| Some((goal.hosted(self.member)?.clone(), goal.turn_of(self.member))))
+                .await?
+            {
+                Some((hosted, Some(turn))) => chat::answer(&self, &hosted, turn).await,
+                Some((hosted, None)) => seats::serve(&self, &hosted).await,
+                None => Ok(()),
+            }
+        };
+        if let Err(error) = worked.await {
+            tracing::error!(goal = %self.goal.id, "{error}");
+            tokio::time::sleep(RETRY).await;
+        }
+        (self.goal.id.clone(), self.member)
+    }
+
+    /// A refusal means that a person has acted in the meantime, and the next worker starts from there.
+    async fn report(&self, input: ModelInput) -> Result<()> {
+        match self.goal.submit(Input::Model(input), None).await {
+            Ok(_) | Err(Failure::Refused(_)) => Ok(()),
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    async fn last_run(&self) -> Result<Option<runs::Record>> {
+        Ok(self.server.hub.store.last_model_run(&self.goal.id, self.member).await?)
+    }
+
+    async fn save(&self, run: &Run, leash: runs::Leash) -> Result<(), Refused> {
+        runs::save(&self.server, &self.goal.id, Some(self.member), run, leash).await
+    }
+}
+
+/// What the team is told. The endpoint's own words stay in the run's record, which only the owner reads.
+fn halt_for(error: &anyhow::Error) -> Halt {
+    let reason = error
+        .downcast_ref::<Trouble>()
+        .map_or_else(|| error.to_string(), |trouble| trouble.kind.words().into());
+    Halt { at_budget: false, reason }
+}
