@@ -122,7 +122,7 @@ impl Settings {
 
     /// The names of the profiles with which a model can join a team now.
     pub fn for_seats(&self) -> Vec<String> {
-        let profiles = self.has_endpoint().then(|| self.shown().profiles).unwrap_or_default();
+        let profiles = if self.has_endpoint() { self.shown().profiles } else { vec![] };
         profiles
             .into_iter()
             .filter(|profile| profile.role != Role::Assistant)

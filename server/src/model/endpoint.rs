@@ -74,7 +74,9 @@ impl Endpoint {
             "A key is sent only over https, or to this machine."
         );
         tls::install_provider();
-        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        // llama.cpp closes a connection after a stream without saying so, and a call on it then fails.
+        let http =
+            reqwest::Client::builder().pool_max_idle_per_host(0).redirect(reqwest::redirect::Policy::none());
         let http = if local { http.no_proxy() } else { http }.build()?;
         // Every field is set, since the defaults come from another provider's variables.
         let config = OpenAIConfig::new()
