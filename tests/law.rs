@@ -4,7 +4,7 @@
 use atelier::{headless::Headless, intake};
 use atelier_api::{
     Capability, Command, Content, ContentKind, Fault, File, Finding, Halt, Invite, MemberId, Nature, NoteId,
-    Origin, Patched, Phase, Presence, Replica, Role, Source, Standing, command::*,
+    Origin, Patched, Permission, Phase, Presence, Replica, Role, Source, Standing, command::*,
 };
 use atelier_kernel::{
     Changes, Commit, Entrant, Goal, Input, ModelInput, OWNER, Recruit, Reply,
@@ -100,7 +100,14 @@ impl World {
             }
             (6, ..) if which.is_multiple_of(4) => {
                 let (profile, role) = ("Critic".into(), Role::Critic);
-                ModelInput::Add(Recruit { by: OWNER, name: None, profile, role, works: false, judges: true })
+                ModelInput::Add(Recruit {
+                    by: OWNER,
+                    name: None,
+                    profile,
+                    role,
+                    may: Permission::ALL.into(),
+                    judges: true,
+                })
             }
             _ => {
                 self.attempt(Input::command(

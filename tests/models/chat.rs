@@ -55,7 +55,12 @@ async fn a_reply_streams_on_the_goals_stream_and_stop_ends_only_that_reply() {
     );
     assert!(rows.goal.outcome.is_none() && rows.chat.ledgers.unwrap().context > 0);
     let last = script.heard()[2]["messages"].to_string();
-    assert!(last.contains("Owner says: How is it going?") && last.contains("Guest says: And now?"), "{last}");
+    assert!(
+        last.contains("Owner says: How is it going?")
+            && last.contains("Guest says: And now?")
+            && !last.contains("Never mind"),
+        "{last}"
+    );
     listener.converges_on(&rows).await;
 }
 
@@ -160,9 +165,13 @@ async fn a_campaigns_conclusions_come_back_and_the_assistant_never_sees_its_trut
         "No model endpoint is set."
     );
     script.set_for(owner).await;
-    script.cue("", [Line::Say("Hello"), Line::Say("Hello")]);
+    script.cue("", [Line::Say("{"), Line::Say("{"), Line::Say("Plain words will do.")]);
     say(owner, &goal, "And now?").await;
     assert_eq!(answered(owner, &goal).await.notes.last().unwrap().tag, Some(NoteTag::Failed));
+    say(owner, &goal, "Again?").await;
+    answered(owner, &goal).await;
+    let notes = owner.notes(&goal).await;
+    assert_eq!([&notes[1], &notes[5]], ["No model endpoint is set.", "Plain words will do."]);
 
     owner.act(&goal, "set-speed", json!({"speed": 1e9})).await.ok();
     let rows = owner.completed(&goal).await;
@@ -173,4 +182,27 @@ async fn a_campaigns_conclusions_come_back_and_the_assistant_never_sees_its_trut
     assert_eq!(answered(owner, &goal).await.goal.phase, Phase::Completed);
     let heard = script.heard().pop().unwrap().to_string();
     assert!(heard.contains("ranking") && !heard.contains(&rows.goal.lab.unwrap().disclosure.unwrap()));
+}
+
+#[tokio::test]
+async fn a_halted_reply_is_up_to_whoever_waits_behind_it_and_a_departed_guest_is_not_answered() {
+    let (scratch, script) = (Scratch::new(), Script::new());
+    let server = scratch.serve();
+    let (owner, goal) = (&server.owner, server.question().await);
+    let [first, second] = [server.guest(&goal, "First").await, server.guest(&goal, "Second").await];
+    script.set_for(owner).await;
+    script.cue("", [Line::Status(401), OKAY]);
+    let halted = say(&first, &goal, "One").await;
+    assert!(answered(&second, &goal).await.chat.turns[0].actions.is_empty());
+    say(&second, &goal, "Two").await;
+    second.act(&goal, "stop-reply", json!({"note": halted})).await.ok();
+    assert_eq!(answered(&second, &goal).await.notes.last().unwrap().text, "Okay.");
+
+    script.cue("", [Line::Silence]);
+    for text in ["Three", "Four"] {
+        say(&first, &goal, text).await;
+    }
+    owner.until(&goal, |_| script.is_spent()).await;
+    first.act(&goal, "leave", json!({})).await.ok();
+    assert!(answered(owner, &goal).await.chat.turns.is_empty() && script.heard().len() == 3);
 }

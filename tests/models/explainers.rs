@@ -7,8 +7,9 @@ use crate::support::{Scratch, snar};
 
 const INVENTED: Line = Line::Say(r#"{"chain": "It was measured [S1].", "reasoning": "It follows [N999]."}"#);
 const UNCITED: Line = Line::Say(r#"{"chain": "It was measured [S1].", "reasoning": "Trust me."}"#);
-const SOUND: Line =
-    Line::Say(r#"{"chain": "It was <b>planned</b> [S1, S2].", "reasoning": "It follows [N2]."}"#);
+const SOUND: Line = Line::Say(
+    r#"{"chain": "It was <b>planned</b> in [bmim]PF6 [S1, S2].", "reasoning": "It follows [N2]."}"#,
+);
 
 #[tokio::test]
 async fn an_explanation_cites_only_what_exists_and_changes_nothing() {

@@ -34,6 +34,8 @@ pub enum Line {
     Trail(&'static str),
     /// Reasoning with no opening tag, ended by `max_tokens`.
     Overrun,
+    /// Makes whatever call the last result suggests, and is never used up.
+    Follow,
 }
 
 pub fn call(tool: &'static str, arguments: Value) -> Line {
@@ -62,7 +64,10 @@ impl Script {
         let chat = move |Json(request): Json<Value>| {
             let (mut lines, instructions) = (lines.lock().unwrap(), request["messages"][0].to_string());
             let place = lines.iter().position(|(cue, _)| instructions.contains(cue));
-            let line = place.and_then(|place| lines.remove(place)).map(|(_, line)| line);
+            let line = place.and_then(|place| match lines[place].1 {
+                Line::Follow => Some(follow(&request)),
+                _ => lines.remove(place).map(|(_, line)| line),
+            });
             heard.lock().unwrap().push(request);
             async { answer(line.unwrap_or(Line::Status(418))) }
         };
@@ -127,6 +132,25 @@ impl Script {
     }
 }
 
+fn follow(request: &Value) -> Line {
+    let last = request["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
+    let result = last.trim_start_matches("Your inbox: ");
+    let next = serde_json::Deserializer::from_str(result)
+        .into_iter::<Value>()
+        .next()
+        .and_then(Result::ok)
+        .unwrap_or_default()["next"]
+        .take();
+    let (tool, mut arguments) = (next["tool"].as_str().unwrap_or_default(), next["arguments"].clone());
+    match (tool, arguments["verb"].as_str()) {
+        ("", _) => return REST,
+        ("review", _) => arguments = json!({"verdict": "accept", "check": "Read it"}),
+        ("act", Some("complete")) => arguments["body"]["summary"] = "Done".into(),
+        _ => {}
+    }
+    call(tool.to_owned().leak(), arguments)
+}
+
 fn answer(line: Line) -> Response {
     let delta = |delta: Value| json!({"choices": [{"delta": delta}]});
     let tool = |name: &str, arguments: &str| {
@@ -153,7 +177,9 @@ fn answer(line: Line) -> Response {
         Line::Overrun => {
             body(vec![json!({"choices": [{"delta": {"content": THOUGHT}, "finish_reason": "length"}]})])
         }
-        Line::Silence => Body::from_stream(futures::stream::pending::<std::io::Result<String>>()),
+        Line::Silence | Line::Follow => {
+            Body::from_stream(futures::stream::pending::<std::io::Result<String>>())
+        }
         Line::Trail(text) => {
             let start = body([thinking, vec![delta(json!({"content": text}))]].concat());
             Body::from_stream(start.into_data_stream().chain(futures::stream::pending()))

@@ -113,9 +113,10 @@ async fn the_optimiser_and_the_statistics_are_tools_whose_results_pass_the_verif
 
     script.play(&planner, &["planner"], [call("suggest", json!({})), REST]);
     let heard = script.heard().remove(1);
-    let plan: atelier_api::Plan =
+    let advice: serde_json::Value =
         serde_json::from_str(heard["messages"][3]["content"].as_str().unwrap()).unwrap();
-    let experiments: Vec<_> = plan.proposals.into_iter().map(|proposal| proposal.conditions).collect();
+    let experiments: Vec<atelier_api::Conditions> =
+        serde_json::from_value(advice["next"]["arguments"]["experiments"].clone()).unwrap();
     script.play(&planner, &["planner"], [call("propose", json!({"experiments": experiments})), REST]);
     let is_owed =
         |task: &&atelier_api::TaskRow| task.title == "Round 1 analysis" && task.state == TaskState::Queued;

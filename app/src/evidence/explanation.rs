@@ -49,7 +49,7 @@ fn phrase(evidence: &Evidence, phrase: &Phrase) -> Option<AnyView> {
                 evidence.graph.as_ref().and_then(|graph| Some((graph, graph.nodes.get(place)?)))?;
             (
                 format!("?analysis={}&view=timeline&node={place}#analysis", graph.version),
-                node.kind.label(),
+                wording::excerpt(&node.text, 24),
                 &node.text,
             )
         }

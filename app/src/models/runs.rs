@@ -22,6 +22,7 @@ pub struct RunsPage {
 pub struct RunReport {
     pub by: String,
     pub started: WallTime,
+    pub usage: String,
     pub outcome: String,
     pub facts: Vec<(String, String)>,
     /// Each with its title, and the start of its text.
@@ -30,12 +31,12 @@ pub struct RunReport {
 
 pub fn runs(RunsPage { goal, title, runs, next, now }: RunsPage) -> AnyView {
     let step = |(title, text): (String, String)| view! { <li><details><summary>{title}</summary><pre>{text}</pre></details></li> };
-    let run = |RunReport { by, started, outcome, facts, steps }| {
+    let run = |RunReport { by, started, usage, outcome, facts, steps }| {
         view! {
             <li>
                 <details>
                     <summary>
-                        <strong>{by}</strong> {format!(" · {} ago", Clock::between(started, now))}
+                        <strong>{by}</strong> {format!(" · {} ago · {usage}", Clock::between(started, now))}
                         <span class="prose">{outcome}</span>
                     </summary>
                     <dl class="facts">{facts.into_iter().map(|(name, value)| fact(name, "", value.into_any())).collect_view()}</dl>

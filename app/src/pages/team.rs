@@ -128,7 +128,7 @@ fn terms((terms, digest, request_url): (Terms, String, Option<String>)) -> impl 
         <pre>{format!("atelier connect claude --goal {} --name NAME", terms.goal)}</pre>
         <p>"A device with no invitation can ask, and then waits for you here:"</p>
         <pre>{format!("atelier join '{url}' --name NAME")}</pre>
-        <p>"Language models can join too, once an endpoint is set in " <a class="link" href="/settings">"Settings"</a> "."</p>
+        <p>"Language models can join too, at the endpoint that you set in " <a class="link" href="/settings">"Settings"</a> "."</p>
     });
     view! {
         <section class="about" aria-label="Terms and ways in">

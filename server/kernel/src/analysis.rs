@@ -61,7 +61,8 @@ pub(crate) fn examine(
     if goal.team.version(analysis.through)?.record.kind != ContentKind::Readings {
         return Err(Refusal::invalid("`through` does not name readings.", "Name the newest readings used."));
     }
-    if !analysis.calls.is_empty() && goal.team[hand.member].nature != Nature::BuiltIn {
+    if !analysis.calls.is_empty() && !matches!(goal.team[hand.member].nature, Nature::BuiltIn | Nature::Model)
+    {
         return Err(Refusal::invalid(
             "Only the runtime records `calls`.",
             "Say what you did in `checkpoints`.",

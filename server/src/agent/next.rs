@@ -26,7 +26,7 @@ fn next(tool: &'static str, arguments: Value, why: impl Into<String>) -> Next {
 }
 
 impl Reply {
-    pub(super) fn of(inbox: &Inbox) -> Self {
+    pub fn of(inbox: &Inbox) -> Self {
         let need = |need: &Need| {
             let choices: Vec<_> = need
                 .choices
@@ -145,11 +145,14 @@ impl Next {
                     json!({"verb": action.command.verb(), "body": action.command.body()}),
                     &action.effect,
                 ),
-                None => next(
-                    "ask",
-                    json!({}),
-                    "You lead. Ask for work with a `title`, or finish with `act`: verb `complete`, and a `summary` in the body.",
-                ),
+                None if need.choices.iter().any(|action| matches!(action.command, Command::Complete(_))) => {
+                    next(
+                        "act",
+                        json!({"verb": "complete", "body": {}}),
+                        "If the conclusion answers the goal, say how in `summary`. Only if something is still unknown, `ask` for that.",
+                    )
+                }
+                None => next("ask", json!({}), "You lead. Ask for work with a `title`."),
             },
             None if inbox.needs.is_empty() => next("wait", json!({}), "Nothing waits for you."),
             None => {

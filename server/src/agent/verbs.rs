@@ -56,10 +56,19 @@ impl Agent {
     }
 
     async fn hand_over(&self, after: Option<String>, wait_s: u64, direct: bool) -> Done {
+        let inbox = self.look(after, wait_s, direct).await?;
+        self.consume(&inbox).await.map(|()| Reply::of(&inbox))
+    }
+
+    /// The inbox, once all that earlier calls left behind has been seen to.
+    pub async fn look(&self, after: Option<String>, wait_s: u64, direct: bool) -> Result<Inbox, Refused> {
         self.flush(None).await?;
         self.renew_leases().await?;
-        let inbox =
-            self.peek(after.map_or_else(|| self.cursor(), |after| Ok(Some(after)))?, wait_s, direct).await?;
+        self.peek(after.map_or_else(|| self.cursor(), |after| Ok(Some(after)))?, wait_s, direct).await
+    }
+
+    /// Its notes are not shown again.
+    pub async fn consume(&self, inbox: &Inbox) -> Result<(), Refused> {
         if let Some(last) = inbox.notes.last() {
             let _ = self
                 .client()
@@ -67,8 +76,7 @@ impl Agent {
                 .post::<Value>(&self.path("/commands/mark-read"), &command::MarkRead { through: last.id })
                 .await;
         }
-        self.remember(|memory| memory.cursor = Some(inbox.cursor.clone()))?;
-        Ok(Reply::of(&inbox))
+        self.remember(|memory| memory.cursor = Some(inbox.cursor.clone()))
     }
 
     pub(super) async fn inbox(&self, _: tools::Inbox) -> Done {

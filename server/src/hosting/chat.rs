@@ -27,16 +27,20 @@ struct Replying<'a> {
 }
 
 pub(super) async fn answer(worker: &Worker, hosted: &Hosted, turn: Turn) -> Result<()> {
-    let profile = worker.server.models.profile(&hosted.profile)?;
-    let last = worker.last_run().await?.filter(|record| record.run.number == turn.note.0);
-    let (last, leash) = Leash::resume(last, hosted, &profile);
-    let host = Replying { worker, turn: turn.note, leash };
-    let mut run = match last {
-        Some(run) => run,
-        None => host.open(profile.clone()).await?,
-    };
-    run.retune(&profile);
-    let ending = Runtime { run: &mut run, host: &host }.finish().await;
+    let mut run = None;
+    let ending = async {
+        let profile = worker.server.models.profile(&hosted.profile)?;
+        let last = worker.last_run().await?.filter(|record| record.run.number == turn.note.0);
+        let (last, leash) = Leash::resume(last, hosted, &profile);
+        let host = Replying { worker, turn: turn.note, leash };
+        let run = run.insert(match last {
+            Some(run) => run,
+            None => host.open(profile.clone()).await?,
+        });
+        run.retune(&profile);
+        Runtime { run, host: &host }.finish().await
+    }
+    .await;
     let so_far = worker
         .goal
         .reply
@@ -44,11 +48,11 @@ pub(super) async fn answer(worker: &Worker, hosted: &Hosted, turn: Turn) -> Resu
         .as_ref()
         .filter(|live| live.turn == turn.note)
         .map(|live| live.text.clone());
-    let ledgers = Some(run.ledgers());
+    let ledgers = run.as_ref().map(Run::ledgers);
     let reply = |text, tag| ModelInput::Reply(Reply { turn: turn.note, text, tag, ledgers });
     let halt = |halt| ModelInput::Halt { member: worker.member, turn: Some(turn.note), halt, ledgers };
     let outcome = match ending {
-        Ok(Ending::Answered(_)) => reply(run.outcome(), None),
+        Ok(Ending::Answered(fields)) => reply(fields.into_values().collect::<Vec<_>>().join("\n\n"), None),
         Ok(Ending::Failed(why)) => reply(why, Some(NoteTag::Failed)),
         // A stop wins over a halt, which the kernel would refuse.
         Ok(Ending::Paused) if !turn.stopping => halt(Halt { at_budget: true, reason: AT_BUDGET.into() }),
@@ -100,7 +104,7 @@ impl Replying<'_> {
     }
 
     /// With no `text`, the words on show stay.
-    fn show(&self, run: &Run, text: Option<String>) {
+    fn show(&self, run: &Run, text: Option<String>, is_writing: bool) {
         let live = self
             .worker
             .goal
@@ -112,7 +116,7 @@ impl Replying<'_> {
         let text = text.or(live).unwrap_or_default();
         let phase = match (run.calls().find(|call| call.state == CallState::Started), run.steps.last()) {
             (Some(call), _) => deed(call).into(),
-            _ if !text.is_empty() => "Writing".into(),
+            _ if is_writing => "Writing".into(),
             (_, Some(Step::Trouble(trouble))) => format!("{} Asking again", trouble.kind.words()),
             (_, Some(Step::Repair(_))) => "Mending an invalid answer".into(),
             _ => "Waiting for the model".into(),
@@ -146,12 +150,14 @@ fn deed(call: &Call) -> &'static str {
 }
 
 impl Host for Replying<'_> {
+    const TAKES_PROSE: bool = true;
+
     fn endpoint(&self) -> Result<Arc<Endpoint>, Trouble> {
         self.worker.server.models.endpoint()
     }
 
     async fn save(&self, run: &Run) -> Result<(), Refused> {
-        self.show(run, None);
+        self.show(run, None, false);
         self.worker.save(run, self.leash).await
     }
 
@@ -178,7 +184,11 @@ impl Host for Replying<'_> {
     fn hears(&self, run: &Run, text: &str) {
         // Reading it costs its length each time, and a note holds no more.
         if text.len() <= 4 * limits::TEXT_CHARS {
-            self.show(run, Some(opening_field(text, field(&run.profile)).unwrap_or_default()));
+            self.show(
+                run,
+                Some(opening_field(text, field(&run.profile)).unwrap_or_default()),
+                !text.is_empty(),
+            );
         }
     }
 

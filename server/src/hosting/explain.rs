@@ -1,6 +1,9 @@
-//! A model's summary of the evidence. It has no tools, and may cite only the records that it is given.
+//! A model's summary of the evidence. It can read nothing else, and may cite only the records that it is given.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, PoisonError},
+};
 
 use atelier_api::{Evidence, Explanation, GoalId, Phrase};
 use atelier_kernel::digest;
@@ -43,8 +46,22 @@ pub async fn explain(server: &Server, evidence: &Evidence) -> Result<Explanation
             remedy,
         )
     };
-    // One at a time, so that a second press finds the first one's answer.
-    let _turn = server.models.explaining.lock().await;
+    let lock = server
+        .models
+        .explaining
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .entry(evidence.goal.clone())
+        .or_default()
+        .clone();
+    let _turn = lock.try_lock().map_err(|_| {
+        Refused::new(
+            StatusCode::CONFLICT,
+            "not-now",
+            "This goal's evidence is being explained already.",
+            "Reload in a moment.",
+        )
+    })?;
     if let Some(explanation) = explanation_of(server, evidence).await? {
         return Ok(explanation);
     }
@@ -58,6 +75,7 @@ pub async fn explain(server: &Server, evidence: &Evidence) -> Result<Explanation
     let fields =
         match (Runtime { run: &mut run, host: &Explaining { server, goal, evidence } }).finish().await {
             Ok(Ending::Answered(fields)) => fields,
+            Ok(Ending::Failed(why)) => return Err(failed(why)),
             Ok(_) => return Err(failed(run.outcome())),
             Err(error) => return Err(failed(super::halt_for(&error).reason)),
         };
@@ -128,21 +146,25 @@ fn phrases(text: &str, evidence: &Evidence) -> Result<Vec<Phrase>, String> {
             format!("It cited [{}], which is no record's label.", atelier_api::wording::excerpt(label, 20))
         })
     };
-    let (mut phrases, mut rest) = (vec![], text.trim());
-    while let Some((words, (labels, after))) =
-        rest.split_once('[').and_then(|(words, open)| Some((words, open.split_once(']')?)))
-    {
-        phrases.push(Phrase::Words(words.into()));
+    // Other brackets, as in [bmim]PF6, are words.
+    let is_label =
+        |part: &str| part.trim().strip_prefix(['S', 'N']).is_some_and(|number| number.parse::<u64>().is_ok());
+    let mut pieces = text.trim().split('[');
+    let mut phrases = vec![Phrase::Words(pieces.next().unwrap_or_default().into())];
+    for piece in pieces {
+        let Some((labels, after)) =
+            piece.split_once(']').filter(|(labels, _)| labels.split(',').all(is_label))
+        else {
+            phrases.push(Phrase::Words(format!("[{piece}")));
+            continue;
+        };
         for label in labels.split(',') {
             phrases.push(cited(label.trim())?);
         }
-        rest = after;
+        phrases.push(Phrase::Words(after.into()));
     }
-    if phrases.is_empty() {
-        return Err("A paragraph cited no record.".into());
-    }
-    phrases.push(Phrase::Words(rest.into()));
-    Ok(phrases)
+    let cites = phrases.iter().any(|phrase| !matches!(phrase, Phrase::Words(_)));
+    if cites { Ok(phrases) } else { Err("A paragraph cited no record.".into()) }
 }
 
 impl Host for Explaining<'_> {

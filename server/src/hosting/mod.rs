@@ -6,15 +6,16 @@ pub mod runs;
 mod seats;
 mod settings;
 
-use std::{collections::BTreeSet, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::Result;
-use atelier_api::{GoalId, Halt, MemberId};
+use atelier_api::{Halt, MemberId};
 use atelier_kernel::{Input, ModelInput};
 use axum::Router;
 pub use explain::{explain, explanation_of};
+use futures::FutureExt;
 pub use settings::Settings;
-use tokio::{sync::broadcast::error::RecvError, task::JoinSet};
+use tokio::task::JoinSet;
 
 use crate::{
     agent::Agent,
@@ -40,34 +41,55 @@ struct Worker {
 /// picks them all up.
 pub async fn answer_summons(server: Shared, api: Router) {
     let mut summons = server.hub.summons.subscribe();
-    let (mut working, mut workers) = (BTreeSet::new(), JoinSet::<(GoalId, MemberId)>::new());
-    let mut summoned = server.hub.store.due_goals().await.unwrap_or_default();
+    let (mut working, mut workers) = (HashMap::new(), JoinSet::new());
+    // None is for every goal that has anything due.
+    let mut summoned = None;
     loop {
-        for id in summoned {
-            let Ok(goal) = server.hub.goal(&id).await else { continue };
-            let members: Vec<_> = goal.read(|goal| goal.running_models().collect()).await.unwrap_or_default();
-            for member in members.into_iter().filter(|&member| working.insert((id.clone(), member))) {
-                let client = Client::for_insider(api.clone(), Insider { goal: id.clone(), member });
-                let agent = Agent::through(id.clone(), client).into();
-                workers.spawn(Worker { server: server.clone(), goal: goal.clone(), member, agent }.work());
+        let started = async {
+            let ids = match summoned {
+                Some(id) => vec![id],
+                None => server.hub.store.due_goals().await?,
+            };
+            let mut outcome = Ok(());
+            for id in ids {
+                let goal = server.hub.goal(&id).await?;
+                let members = goal.read(|goal| goal.running_models().collect::<Vec<_>>()).await;
+                for &member in members.iter().flatten() {
+                    working.entry((id.clone(), member)).or_insert_with(|| {
+                        let client = Client::for_insider(api.clone(), Insider { goal: id.clone(), member });
+                        let agent = Agent::through(id.clone(), client).into();
+                        workers
+                            .spawn(
+                                Worker { server: server.clone(), goal: goal.clone(), member, agent }.work(),
+                            )
+                            .id()
+                    });
+                }
+                outcome = outcome.and(members.map(drop));
             }
-        }
+            outcome
+        };
+        let failed = started.await.is_err();
         summoned = tokio::select! {
             () = server.stopping.cancelled() => return,
+            () = tokio::time::sleep(RETRY), if failed => None,
             // It may have been wanted again just as it left.
-            Some(Ok(left)) = workers.join_next() => working.take(&left).map(|(id, _)| id).into_iter().collect(),
-            summons = summons.recv() => match summons {
-                Ok(id) => vec![id],
-                Err(RecvError::Lagged(_)) => server.hub.store.due_goals().await.unwrap_or_default(),
-                Err(RecvError::Closed) => return,
-            },
-        };
+            Some(left) = workers.join_next_with_id() => {
+                let task = match left {
+                    Ok((task, ())) => task,
+                    Err(crash) => tokio::time::sleep(RETRY).map(|()| crash.id()).await,
+                };
+                working.extract_if(|_, its| *its == task).next().map(|((id, _), _)| id)
+            }
+            summons = summons.recv() => summons.ok(),
+        }
+        .filter(|_| !failed);
     }
 }
 
 impl Worker {
     /// Does one turn of the chat, or serves a seat until it must wait for a person.
-    async fn work(self) -> (GoalId, MemberId) {
+    async fn work(self) {
         let worked = async {
             match self
                 .goal
@@ -83,7 +105,6 @@ impl Worker {
             tracing::error!(goal = %self.goal.id, "{error}");
             tokio::time::sleep(RETRY).await;
         }
-        (self.goal.id.clone(), self.member)
     }
 
     /// A refusal means that a person has acted in the meantime, and the next worker starts from there.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     http::Server,
     hub::Failure,
-    model::{CallState, Limit, Profile, Run, Step},
+    model::{CallState, Ending, Limit, Profile, Run, Step},
     problem::Refused,
 };
 
@@ -21,31 +21,34 @@ const SHOWN_CHARS: usize = 4_000;
 pub struct Record {
     /// None for an explanation.
     pub member: Option<MemberId>,
-    leash: Leash,
+    pub(super) leash: Leash,
     #[serde(flatten)]
     pub run: Run,
 }
 
 /// When a person last let the model go on.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Leash {
-    /// The member's count of such times.
+    /// The member's own `added` and `continued`, as they were then.
+    added: u64,
     continued: u32,
     pub after_run: u32,
 }
 
 impl Leash {
-    /// If a person has continued the model since its last run was saved, that run gets its budget again.
+    /// Since the last run was saved, continuing the model gives that run its budget again, and removing it ends that run.
     pub fn resume(last: Option<Record>, hosted: &Hosted, profile: &Profile) -> (Option<Run>, Self) {
-        match last {
-            Some(Record { run, leash, .. }) if leash.continued == hosted.continued => (Some(run), leash),
-            Some(Record { mut run, .. }) => {
-                run.go_on(profile);
-                let leash = Self { continued: hosted.continued, after_run: run.number };
-                (Some(run), leash)
-            }
-            None => (None, Self { continued: hosted.continued, after_run: 0 }),
+        let fresh = Self { added: hosted.added, continued: hosted.continued, after_run: 0 };
+        let Some(Record { mut run, leash, .. }) = last else { return (None, fresh) };
+        if (leash.added, leash.continued) == (fresh.added, fresh.continued) {
+            return (Some(run), leash);
         }
+        run.go_on(profile);
+        if leash.added != fresh.added {
+            run.ending.get_or_insert(Ending::Stopped);
+        }
+        let leash = Self { after_run: run.number, ..fresh };
+        (Some(run), leash)
     }
 }
 
@@ -70,7 +73,6 @@ impl Record {
         let facts = [
             ("Profile", format!("{} v{}", profile.name, profile.version)),
             ("Model", models.join(", then ")),
-            ("Usage", self.run.usage().map(|usage| usage.to_string()).unwrap_or_default()),
         ];
         let reminder = earlier.iter().map(|said| said.text.as_str()).collect::<Vec<_>>().join("\n\n");
         let shown = [
@@ -84,6 +86,7 @@ impl Record {
         RunReport {
             by: self.member.and_then(|member| names.get(member.index())).unwrap_or(&profile.name).clone(),
             started: *started,
+            usage: self.run.usage().map_or("No tokens".into(), |usage| usage.to_string()),
             outcome: wording::excerpt(&self.run.outcome(), 300),
             facts: facts
                 .into_iter()

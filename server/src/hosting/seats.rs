@@ -33,7 +33,9 @@ pub(super) async fn serve(worker: &Worker, hosted: &Hosted) -> Result<()> {
 
 async fn runs(worker: &Worker, hosted: &Hosted) -> Result<Option<Halt>> {
     let profile = || worker.server.models.profile(&hosted.profile);
-    let (last, leash) = Leash::resume(worker.last_run().await?, hosted, &profile()?);
+    let record = worker.last_run().await?;
+    let before = record.as_ref().map(|record| record.leash);
+    let (last, leash) = Leash::resume(record, hosted, &profile()?);
     let spent =
         |reason: String| Ok(Some(Halt { at_budget: true, reason: format!("{reason} Its work is saved.") }));
     let paused = |run: &Run| spent(format!("Its run has used {}.", wording::count(run.segments, "segment")));
@@ -49,7 +51,8 @@ async fn runs(worker: &Worker, hosted: &Hosted) -> Result<Option<Halt>> {
         .filter_map(|call| serde_json::from_str::<tools::Read>(&call.arguments).ok()?.version)
         .try_for_each(|version| worker.agent.has_read(version))?;
     let host = Seated { worker, leash };
-    let mut seat = Seat::new(&worker.agent, &host, last);
+    let seat = Seat::new(&worker.agent, &host, last);
+    let mut seat = if before == Some(leash) { seat.resting() } else { seat };
     while let Some((run, setback)) = seat.next(profile).await? {
         let reason = match setback {
             Some(Setback::Paused) => return paused(&run),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use atelier_api::{EndpointSettings, EndpointTest, ModelSettings, ProfileRow, Role};
+use atelier_api::{EndpointSettings, EndpointTest, GoalId, ModelSettings, ProfileRow, Role};
 use atelier_kernel::limits;
 use serde::{Deserialize, Serialize};
 
@@ -26,13 +26,15 @@ const PROFILE_CHARS: usize = 100_000;
 pub struct Settings {
     folder: Home,
     present: Mutex<Present>,
-    pub(super) explaining: tokio::sync::Mutex<()>,
+    /// Each is held while that goal's evidence is being explained.
+    pub(super) explaining: Mutex<BTreeMap<GoalId, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 struct Present {
     saved: Saved,
-    /// Made on first use.
+    /// These two are made on first use.
     endpoint: Option<Arc<Endpoint>>,
+    rows: Option<Vec<ProfileRow>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -45,7 +47,7 @@ struct Saved {
 impl Settings {
     pub fn load(data_folder: &Path) -> Result<Self, Refused> {
         let folder = Home { path: data_folder.join("models") };
-        let present = Mutex::new(Present { saved: folder.read(FILE)?, endpoint: None });
+        let present = Mutex::new(Present { saved: folder.read(FILE)?, endpoint: None, rows: None });
         Ok(Self { folder, present, explaining: Default::default() })
     }
 
@@ -63,7 +65,7 @@ impl Settings {
             )
         })?;
         self.folder.edit(FILE, |file: &mut Saved| *file = saved.clone())?;
-        *present = Present { saved, endpoint: None };
+        *present = Present { saved, endpoint: None, rows: None };
         Ok(())
     }
 
@@ -72,7 +74,7 @@ impl Settings {
     }
 
     pub fn endpoint(&self) -> Result<Arc<Endpoint>, Trouble> {
-        let Present { saved, endpoint } = &mut *self.present();
+        let Present { saved, endpoint, .. } = &mut *self.present();
         if let (None, Some(settings)) = (&endpoint, &saved.endpoint) {
             *endpoint = Some(open(settings).map_err(|error| TroubleKind::Unavailable.with(error))?.into());
         }
@@ -107,7 +109,7 @@ impl Settings {
     }
 
     pub fn shown(&self) -> ModelSettings {
-        let saved = self.present().saved.clone();
+        let Present { saved, rows, .. } = &mut *self.present();
         let row = |(key, text): (String, String)| {
             let Profile { name, version, role, .. } = Profile::parse(&text).ok()?;
             let built_in = Profile::built_in().any(|(own, _)| own == key);
@@ -116,7 +118,7 @@ impl Settings {
         ModelSettings {
             has_key: saved.endpoint.as_ref().is_some_and(|endpoint| endpoint.key.is_some()),
             endpoint: saved.endpoint.clone().map(|endpoint| EndpointSettings { key: None, ..endpoint }),
-            profiles: saved.files().into_iter().filter_map(row).collect(),
+            profiles: rows.get_or_insert_with(|| saved.files().into_iter().filter_map(row).collect()).clone(),
         }
     }
 
@@ -134,8 +136,8 @@ impl Settings {
         self.present().saved.profile(name)
     }
 
-    /// It is saved under the name that it gives itself.
-    pub fn save_profile(&self, text: &str) -> Result<(), Refused> {
+    /// It is saved under the name that it gives itself. A copy made `from` one profile may not land on another.
+    pub fn save_profile(&self, text: &str, from: Option<&str>) -> Result<(), Refused> {
         let text =
             limits::prose("text", text, PROFILE_CHARS)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         self.edit(|saved| {
@@ -147,6 +149,11 @@ impl Settings {
             );
             ensure!(saved.profiles.len() < MOST_PROFILES, "There are {MOST_PROFILES} saved profiles already");
             if let Ok(before) = saved.profile(name) {
+                ensure!(
+                    from.is_none_or(|from| from.to_lowercase() == name.to_lowercase()),
+                    "Another profile is called {}. Choose a new name for the copy",
+                    before.name
+                );
                 // Runs are recorded under the name and the version.
                 ensure!(
                     profile == before || profile.version > before.version,

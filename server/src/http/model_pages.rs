@@ -53,9 +53,10 @@ async fn act(server: &Server, form: &SettingsForm) -> Result<String, String> {
     };
     match form.verb.as_str() {
         "remove" => said(server.models.set_endpoint(None), "The endpoint and its key are forgotten."),
-        "save-profile" => {
-            said(server.models.save_profile(&form.text), "Saved. Each model's next run uses it.")
-        }
+        "save-profile" => said(
+            server.models.save_profile(&form.text, Some(&form.profile)),
+            "Saved. Each model's next run uses it.",
+        ),
         "delete-profile" => said(server.models.delete_profile(&form.profile), "Deleted."),
         _ => {
             said(server.models.set_endpoint(Some(endpoint(form)?)), "")?;

@@ -30,6 +30,9 @@ pub trait Host: Sync {
     /// Told of the reply's text so far, which may still hold reasoning.
     fn hears(&self, _run: &Run, _text: &str) {}
 
+    /// Whether plain words will do as the answer, where it has one field.
+    const TAKES_PROSE: bool = false;
+
     /// What is wrong with an answer that fits the schema.
     fn flaw_in(&self, _answer: &BTreeMap<String, String>) -> Option<String> {
         None

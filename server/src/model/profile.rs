@@ -1,9 +1,9 @@
 //! How a model is to behave in one seat: its prompt, tools, output and budgets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use atelier_api::Role;
+use atelier_api::{Permission, Role};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -91,7 +91,10 @@ impl Profile {
         }
         let Budget { context_tokens, result_tokens, segment_tokens, segment_calls, segments } =
             profile.budget;
-        ensure!(segment_tokens > 0 && segment_calls > 0 && segments > 0, "{name}: no budget may be 0.");
+        ensure!(
+            context_tokens > 0 && segment_tokens > 0 && segment_calls > 0 && segments > 0,
+            "{name}: no budget may be 0."
+        );
         ensure!(
             (100..context_tokens).contains(&result_tokens),
             "{name}: `result_tokens` must be from 100 to below `context_tokens`."
@@ -101,6 +104,19 @@ impl Profile {
 
     pub fn allows(&self, tool: &str) -> bool {
         tool == "recall" || self.tools.iter().any(|allowed| allowed == tool)
+    }
+
+    /// The most that the kernel is to let a hosted model do, whatever its profile later becomes.
+    pub fn permissions(&self) -> BTreeSet<Permission> {
+        let needs = |permission| match permission {
+            Permission::Note => true,
+            Permission::Ask => self.allows("ask") || self.allows("adopt"),
+            Permission::Work => self.allows("take"),
+            Permission::Judge => self.allows("review") || self.allows("object"),
+            Permission::Lead => self.allows("adopt"),
+            Permission::Lab => self.allows("operate"),
+        };
+        Permission::ALL.into_iter().filter(|&permission| needs(permission)).collect()
     }
 
     pub(super) fn instructions(&self) -> String {
@@ -118,7 +134,8 @@ impl Profile {
     }
 
     pub(super) fn output_in(&self, text: &str) -> Option<BTreeMap<String, String>> {
-        let json = text.trim_matches('`').trim_start_matches("json");
+        // Models often put a sentence or a fence around it.
+        let json = text.get(text.find('{')?..=text.rfind('}')?)?;
         serde_json::from_str(json)
             .ok()
             .filter(|fields: &BTreeMap<String, String>| fields.keys().eq(self.output.keys()))

@@ -166,7 +166,10 @@ impl Run {
 
     pub fn outcome(&self) -> String {
         match &self.ending {
-            None => "Not finished.".into(),
+            None => match self.steps.last() {
+                Some(Step::Trouble(trouble)) => format!("Not finished. {}", trouble.kind.words()),
+                _ => "Not finished.".into(),
+            },
             Some(Ending::Answered(fields)) => fields.values().cloned().collect::<Vec<_>>().join(" "),
             Some(Ending::Failed(why)) => format!("Failed. {why}"),
             Some(Ending::Paused) => "Paused at its budget.".into(),

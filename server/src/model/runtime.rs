@@ -59,7 +59,16 @@ impl<H: Host> Runtime<'_, H> {
     }
 
     fn conclude(&mut self, text: &str) {
-        let answer = self.run.profile.output_in(text).ok_or_else(|| "It did not fit the schema.".to_owned());
+        let fields = &self.run.profile.output;
+        let is_prose = H::TAKES_PROSE && fields.len() == 1 && !text.starts_with(['{', '`']);
+        let prose =
+            || is_prose.then(|| fields.keys().map(|field| (field.clone(), text.to_owned())).collect());
+        let answer = self
+            .run
+            .profile
+            .output_in(text)
+            .or_else(prose)
+            .ok_or_else(|| "It did not fit the schema.".to_owned());
         match answer.and_then(|fields| self.host.flaw_in(&fields).map_or(Ok(fields), Err)) {
             Ok(fields) => self.run.ending = Some(Ending::Answered(fields)),
             Err(flaw) if self.run.steps.iter().any(|step| matches!(step, Step::Repair(_))) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use atelier_api::{
-    Command, Inbox, NeedKind, Phase, RowKey, TaskRow,
+    Command, Inbox, NeedKind, Phase, RowKey, TaskRow, TaskState,
     command::{Fail, Review, Verdict},
     wording,
 };
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{Ending, Host, Profile, Run, Runtime, toolbox};
 use crate::{
-    agent::{Agent, GLANCE, LONG_POLL_S},
+    agent::{Agent, GLANCE, LONG_POLL_S, Reply},
     problem::Refused,
 };
 
@@ -41,6 +41,12 @@ impl<'a, H: Host> Seat<'a, H> {
         Self { agent, host, last, shown: vec![] }
     }
 
+    /// What its last run declined does not wake another. Without this, starting is a reason to look again.
+    pub fn resting(self) -> Self {
+        let answered = self.last.as_ref().filter(|run| matches!(run.ending, Some(Ending::Answered(_))));
+        Self { shown: answered.map(|run| run.woken_by.clone()).unwrap_or_default(), ..self }
+    }
+
     /// Resumes the last run, or waits for a reason to open another. None once the goal has ended.
     pub async fn next(
         &mut self,
@@ -62,6 +68,10 @@ impl<'a, H: Host> Seat<'a, H> {
             Some(Ending::Answered(_)) => self.left_undone().await?,
             _ => None,
         };
+        if matches!(setback, Some(Setback::Failed { tasks_failed: true, .. })) {
+            // That task is now the owner's to see to, and the rest of its work must still wake it.
+            self.shown.clear();
+        }
         Ok(Some((run, setback)))
     }
 
@@ -77,12 +87,13 @@ impl<'a, H: Host> Seat<'a, H> {
                     inbox.notes.iter().any(|note| note.to == Some(inbox.you))
                         || needs(inbox).iter().any(|need| !shown.contains(need))
                 };
-                let Some((inbox, after)) = until(agent, is_new).await? else { return Ok(None) };
-                let profile = profile()?;
-                let opening = opening(agent, &profile, after).await?;
+                let Some(after) = until(agent, is_new).await? else { return Ok(None) };
+                let (profile, inbox) = (profile()?, agent.look(after, 0, false).await?);
+                let opening = opening(agent, &profile, &inbox).await?;
                 let run = Run::open(last.as_ref().map_or(1, |run| run.number + 1), profile, opening);
                 let run = Run { woken_by: needs(&inbox), ..run };
                 host.save(&run).await?;
+                agent.consume(&inbox).await?;
                 last.insert(run)
             }
         };
@@ -123,6 +134,9 @@ impl<'a, H: Host> Seat<'a, H> {
                 (NeedKind::Take, RowKey::Task(task)) => {
                     self.agent.get::<TaskRow>(&format!("/tasks/{task}")).await?.assignee == Some(inbox.you)
                 }
+                (NeedKind::Attend, RowKey::Task(task)) => {
+                    self.agent.get::<TaskRow>(&format!("/tasks/{task}")).await?.state == TaskState::Blocked
+                }
                 // While an objection is open, waiting for the revision is a fair answer.
                 (NeedKind::Review, _) => need.choices.iter().any(|choice| {
                     matches!(choice.command, Command::Review(Review { verdict: Verdict::Accept, .. }))
@@ -137,11 +151,8 @@ impl<'a, H: Host> Seat<'a, H> {
     }
 }
 
-/// Waits until the member may act, and gives the wanted inbox and its `after`. None if the goal ends first.
-async fn until(
-    agent: &Agent,
-    is_wanted: impl Fn(&Inbox) -> bool,
-) -> Result<Option<(Inbox, Option<String>)>, Refused> {
+/// Waits until the member may act, and gives the `after` of the wanted inbox. None if the goal ends first.
+async fn until(agent: &Agent, is_wanted: impl Fn(&Inbox) -> bool) -> Result<Option<Option<String>>, Refused> {
     let mut after = agent.cursor()?;
     loop {
         let inbox = agent.peek(after.clone(), 0, false).await?;
@@ -151,7 +162,7 @@ async fn until(
             // The end of a pause is not news, so a long poll would miss it.
             tokio::time::sleep(GLANCE).await;
         } else if is_wanted(&inbox) {
-            return Ok(Some((inbox, after)));
+            return Ok(Some(after));
         } else if agent.peek(Some(inbox.cursor.clone()), 0, false).await?.notes.is_empty() {
             agent.peek(Some(inbox.cursor), LONG_POLL_S, true).await?;
         } else {
@@ -161,10 +172,10 @@ async fn until(
     }
 }
 
-async fn opening(agent: &Agent, profile: &Profile, after: Option<String>) -> Result<String, Refused> {
-    let goal = agent.call("read", json!({})).await?;
-    let inbox = agent.call("wait", json!({"seconds": 0, "after": after})).await?;
-    Ok(format!("Your inbox: {}\nThe goal: {}\n{}", toolbox::shown(inbox, profile), goal.said, goal.facts))
+async fn opening(agent: &Agent, profile: &Profile, inbox: &Inbox) -> Result<String, Refused> {
+    let (goal, inbox) =
+        (agent.call("read", json!({})).await?, toolbox::shown(Reply::of(inbox), agent, profile).await);
+    Ok(format!("Your inbox: {inbox}\nThe goal: {}\n{}", goal.said, goal.facts))
 }
 
 fn needs(inbox: &Inbox) -> Vec<(NeedKind, RowKey, u64)> {

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use atelier_api::{
-    Analysis, BudgetSection, Content, GoalFile, LabSection, Model, ObjectiveSection, ParameterSection,
-    Replica, Results, TaskId, VersionId, command::Revise,
+    Analysis, Brief, BudgetSection, Command, Content, GoalFile, LabSection, Model, Nature, ObjectiveSection,
+    ParameterSection, Replica, TaskId, TaskRow, TaskState, VersionId,
+    command::{Done, Revise},
 };
 use atelier_members::{Desk, Shelf, Stumble};
 use schemars::JsonSchema;
@@ -89,7 +90,7 @@ pub(super) fn catalogue() -> Vec<Entry> {
     let own = [
         Entry::of::<tools::Results>(
             "suggest",
-            "Gives the optimiser's choice for the plan that you owe. It proposes nothing.",
+            "In a campaign, gives the optimiser's plan, the checks that a claim needs, or the lead's usual next step. It does nothing.",
         ),
         Entry::of::<Analyse>(
             "analyse",
@@ -159,15 +160,40 @@ pub async fn as_member(
     match tool {
         "suggest" => suggest(agent).await,
         "analyse" => analyse(Refused::parse(&arguments)?, agent).await,
-        verb => agent.call(verb, arguments).await.map(|reply| shown(reply, profile)),
+        _ if ["/content/analysis/calls", "/body/content/analysis/calls"]
+            .iter()
+            .any(|path| arguments.pointer(path).is_some()) =>
+        {
+            Err(Refused::locally("Only the runtime records `calls`.", "Leave them out, or use `analyse`."))
+        }
+        verb => Ok(shown(agent.call(verb, arguments).await?, agent, profile).await),
     }
 }
 
-/// It suggests no call that the profile forbids.
-pub(super) fn shown(reply: Reply, profile: &Profile) -> String {
-    let mut shown = json!(reply);
-    if reply.next.tool.is_some_and(|tool| !profile.allows(tool)) {
-        shown["next"] = REST.into();
+/// It suggests the profile's own tools where they fit, and no call that the profile forbids.
+pub(super) async fn shown(reply: Reply, agent: &Agent, profile: &Profile) -> String {
+    let (mut shown, task) = (json!(reply), &reply.next.arguments["task"]);
+    let better = match reply.next.tool {
+        Some("done") => match agent.get::<TaskRow>(&format!("/tasks/{task}")).await.map(|task| task.brief) {
+            Ok(Brief::Plan { .. }) => {
+                Some(("suggest", json!({}), "See the optimiser's choice, and then `propose`."))
+            }
+            Ok(Brief::Analyse { .. }) => {
+                Some(("analyse", json!({"task": task}), "It computes the analysis, and returns it."))
+            }
+            _ => None,
+        },
+        Some("act" | "object") if reply.facts["content"]["analysis"].is_object() => {
+            Some(("suggest", json!({}), "See which checks are still owed before you let it pass."))
+        }
+        _ => None,
+    };
+    match better.filter(|(tool, ..)| profile.allows(tool)) {
+        Some((tool, arguments, why)) => {
+            shown["next"] = json!({"tool": tool, "arguments": arguments, "why": why})
+        }
+        None if reply.next.tool.is_some_and(|tool| !profile.allows(tool)) => shown["next"] = REST.into(),
+        None => {}
     }
     shown.to_string()
 }
@@ -197,17 +223,45 @@ fn recall(Recall { call, from }: Recall, run: &Run) -> Result<String, Refused> {
     Ok(context::page(run, call, text, from))
 }
 
-async fn suggest(agent: &Agent) -> Result<String, Refused> {
-    let results: Results = agent.get("/results").await?;
-    let plan = compute(move || atelier_members::plan(&results, 0)).await?;
-    Ok(json!(plan).to_string())
+/// What the built-in member would do in this seat, as a call to make.
+async fn suggest(agent: &Arc<Agent>) -> Result<String, Refused> {
+    let (mut rows, shelf): (Replica, _) = (agent.get("").await?, Remote(agent.clone(), Handle::current()));
+    let me = Some(rows.viewer());
+    let owed = rows.tasks.iter_mut().find(|task| {
+        let is_open = task.assignee == me && matches!(task.state, TaskState::Queued | TaskState::Running);
+        is_open && matches!(task.brief, Brief::Plan { .. } | Brief::Challenge { .. })
+    });
+    // A built-in member would first take it, which is no advice.
+    let task = owed.map(|task| {
+        task.state = TaskState::Running;
+        task.id
+    });
+    if task.is_none() && Some(rows.goal.lead) != me {
+        return Err(Refused::locally("You owe no plan, challenge or decision.", "Call `inbox`."));
+    }
+    let (tool, arguments) =
+        match compute(move || Desk { rows: &rows, shelf: &shelf, seed: 0 }.take_turn(task)).await? {
+            Command::Done(Done { content: Content::Plan(plan), .. }) => {
+                let experiments: Vec<_> =
+                    plan.proposals.into_iter().map(|proposal| proposal.conditions).collect();
+                ("propose", json!({"experiments": experiments, "method": plan.method}))
+            }
+            command => ("act", json!({"verb": command.verb(), "body": command.body()})),
+        };
+    let why = "This is what the built-in member would do. Nothing has been done yet.";
+    Ok(json!({"next": {"tool": tool, "arguments": arguments, "why": why}}).to_string())
 }
 
 async fn analyse(Analyse { task }: Analyse, agent: &Arc<Agent>) -> Result<String, Refused> {
     let (rows, shelf): (Replica, _) = (agent.get("").await?, Remote(agent.clone(), Handle::current()));
+    let is_hosted = rows.member(rows.viewer()).is_some_and(|me| me.nature == Nature::Model);
     let analysis = compute(move || Desk { rows: &rows, shelf: &shelf, seed: 0 }.analyse()).await?;
-    // The account is the built-in Analyst's own, and the kernel takes calls from no one else.
-    let analysis = Analysis { checkpoints: vec![], calls: vec![], ..analysis };
+    // The kernel takes a record of calls only from the server's own runtime, and the account cites them.
+    let analysis = if is_hosted && task.is_some() {
+        analysis
+    } else {
+        Analysis { checkpoints: vec![], calls: vec![], ..analysis }
+    };
     Ok(match task {
         Some(task) => {
             format!("Version {} is returned.", agent.hand_in(task, Content::Analysis(analysis), None).await?)

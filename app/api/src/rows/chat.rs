@@ -34,6 +34,8 @@ pub struct Halt {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ProposalRow {
     pub id: ProposalId,
+    /// The message that it answers.
+    pub turn: NoteId,
     pub title: String,
     /// Every field that it sets.
     pub facts: Vec<(String, String)>,

@@ -34,12 +34,21 @@ pub fn page(room: Room, has_model: bool) -> AnyView {
         });
         ids
     });
+    // A proposal stands under the reply that it came with or, until there is one on show, above the live reply.
+    let reply_to = move |turn| {
+        room.rows.read(Table::Notes, |rows| {
+            rows.notes
+                .iter()
+                .find(|note| note.reply_to == Some(turn) && rows.is_chat(note))
+                .map(|note| note.id)
+        })
+    };
     let row = move |id: NoteId| {
         let note = room
             .rows
             .peek(|rows| rows.note(id).cloned())
             .or_else(|| earlier.with_untracked(|kept| kept.get(&id).cloned()));
-        note.map(|note| message(room, note))
+        note.map(|note| view! { {message(room, note)} {turns::proposals(room, move |turn| reply_to(turn) == Some(id))} })
     };
     let opening = when_changed(
         move || ids.with(|ids| ids.first().copied()),
@@ -59,8 +68,8 @@ pub fn page(room: Room, has_model: bool) -> AnyView {
                 <div class="thread">
                     {opening}
                     <div role="log" aria-label="Messages">{each(move || ids.get(), row)}</div>
+                    {turns::proposals(room, move |turn| reply_to(turn).is_none())}
                     {turns::reply(room)}
-                    {turns::proposals(room)}
                     <ul>{unsent}</ul>
                 </div>
             </div>

@@ -1,6 +1,6 @@
 //! What is still open in the conversation: the reply, the queue behind it, and proposals.
 
-use atelier_api::{Action, ChatRow, Halt, LiveReply, NoteId, ProposalId, RowKey, TurnRow};
+use atelier_api::{Action, ChatRow, Command, Halt, LiveReply, NoteId, ProposalId, RowKey, TurnRow};
 use leptos::prelude::*;
 
 use crate::{
@@ -32,13 +32,13 @@ pub fn reply(room: Room) -> AnyView {
     let first =
         move || chat(room, |chat| chat.turns.first().map(|turn| TurnRow { actions: vec![], ..turn.clone() }));
     when_changed(first, move |turn| {
-        let TurnRow { note, since, stopping, halt, .. } = turn?;
+        let TurnRow { note, by, since, stopping, halt, .. } = turn?;
         let buttons = view! { <div class="buttons">{room.actions(move || offered(room, note))}</div> };
         if let Some(Halt { at_budget, reason }) = halt {
             let settings = (!at_budget && room.rows.peek(|rows| rows.goal.yours))
                 .then(|| view! { <a class="link" href="/settings">"Check the settings"</a> });
             let kind = if at_budget { "paused" } else { "failed" };
-            return Some(view! { <section class="said" data-kind=kind aria-label="Reply"><p role="status">{reason} " " {settings}</p> {buttons}</section> }.into_any());
+            return Some(view! { <section class="said" data-kind=kind aria-label="Reply"><small>{format!("Assistant → {}", room.name(by))}</small> <p role="status">{reason} " " {settings}</p> {buttons}</section> }.into_any());
         }
         let live = move |part: fn(&LiveReply) -> String| {
             room.reply.with(|live| live.as_ref().filter(|live| live.turn == note).map(part))
@@ -59,7 +59,8 @@ pub fn reply(room: Room) -> AnyView {
     })
 }
 
-pub fn proposals(room: Room) -> AnyView {
+/// Those that answer the messages that are `wanted`.
+pub fn proposals(room: Room, wanted: impl Fn(NoteId) -> bool + Send + Sync + 'static) -> AnyView {
     let card = move |id: ProposalId| {
         let row = move || chat(room, |chat| chat.proposals.iter().find(|row| row.id == id).cloned());
         let choices = Signal::derive(move || row().map(|row| row.actions).unwrap_or_default());
@@ -72,9 +73,11 @@ pub fn proposals(room: Room) -> AnyView {
                 <h2>{title}</h2>
                 <dl class="facts">{facts}</dl>
                 <div class="choices">{actions(room.id(), choices, true)}</div>
-                {move || choices.with(|all| all.len() < 2).then(|| paragraph("muted", "You cannot confirm it as the goal stands. Changing or starting a goal is for the owner."))}
+                {move || choices.with(|all| !all.iter().any(|action| matches!(action.command, Command::Confirm(_)))).then(|| paragraph("muted", "You cannot confirm it as the goal stands. Changing or starting a goal is for the owner."))}
             </section>
         }
     };
-    each(move || chat(room, |chat| chat.proposals.iter().map(|row| row.id).collect()), card)
+    let open =
+        move || chat(room, |chat| chat.proposals.iter().map(|row| (row.id, row.turn)).collect::<Vec<_>>());
+    each(move || open().into_iter().filter(|(_, turn)| wanted(*turn)).map(|(id, _)| id).collect(), card)
 }

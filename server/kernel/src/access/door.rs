@@ -1,7 +1,7 @@
 //! Who may read a goal, and who may do what in it.
 
 use atelier_api::{
-    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, Role, SeatId, WallTime,
+    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, SeatId, WallTime,
 };
 
 use super::{Access, terms_digest};
@@ -89,7 +89,7 @@ pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: Wall
     if presence == Presence::Paused {
         return Err(Refusal::MemberPaused);
     }
-    if goal.team[actor.member].role == Role::Assistant {
+    if goal.models.hosted.get(&actor.member).is_some_and(|model| !model.may.contains(&needed)) {
         return Err(Refusal::NotGranted(needed.name()));
     }
     match actor.grant.and_then(|grant| goal.access.seat_of(grant)) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use atelier_api::{
-    Invite, Ledgers, MemberId, Nature, NoteId, NoteTag, ProposalId, Role, RowKey, TaskId, VersionId,
+    Halt, Invite, Ledgers, MemberId, Nature, NoteId, NoteTag, ProposalId, Role, RowKey, TaskId, VersionId,
     WallTime,
     command::{Say, StopReply, Verdict},
     wording,
@@ -68,9 +68,7 @@ pub(crate) fn say(goal: &Goal, by: MemberId, Say { text }: Say) -> Decided {
     let before = match (chat.assistant, chat.turns.front()) {
         (None, _) => arrival(goal, assistant),
         // A new message moves on from a reply that waits to be continued.
-        (_, Some(turn)) if goal.models.halt(assistant).is_some() && turn.is_up_to(by).is_ok() => {
-            chat.drop_turn(turn)
-        }
+        (_, Some(turn)) if goal.models.halt(assistant).is_some() && turn.by == by => drop_turn(goal, turn),
         _ => Decision::default(),
     };
     let notes =
@@ -88,18 +86,30 @@ fn arrival(goal: &Goal, member: MemberId) -> Decision {
     let names = [ASSISTANT.to_owned()].into_iter().chain((2..).map(|number| format!("{ASSISTANT} {number}")));
     let name = names.into_iter().find(is_free).unwrap_or_default();
     Decision::of(team::Event::Joined { name, nature: Nature::Model, role: Role::Assistant, judges: false })
-        .then(Event::Hosted { member, profile: ASSISTANT.into(), works: false })
+        .then(Event::Hosted { member, profile: ASSISTANT.into(), may: BTreeSet::new() })
 }
 
 pub(crate) fn stop_reply(goal: &Goal, by: MemberId, StopReply { note }: StopReply) -> Decided {
     let chat = &goal.models.chat;
     let turn = chat.turns.iter().find(|turn| turn.note == note && !turn.stopping);
     let turn = turn.ok_or(Refusal::NotNow("That reply has already ended."))?;
-    turn.is_up_to(by)?;
+    turn.is_up_to(goal, by)?;
+    Ok(end(goal, turn))
+}
+
+fn end(goal: &Goal, turn: &Turn) -> Decision {
+    let chat = &goal.models.chat;
     // Whoever is writing it closes it, with the words that it has so far.
     let is_running =
         chat.turns.front() == Some(turn) && chat.assistant.and_then(|it| goal.hosted(it)).is_some();
-    Ok(if is_running { Decision::of(Event::StopAsked) } else { chat.drop_turn(turn) })
+    if is_running { Decision::of(Event::StopAsked) } else { drop_turn(goal, turn) }
+}
+
+fn drop_turn(goal: &Goal, turn: &Turn) -> Decision {
+    match turn.halt(goal).filter(|halt| !halt.at_budget) {
+        Some(failure) => goal.models.chat.close(turn, failure.reason.clone(), Some(NoteTag::Failed)),
+        None => goal.models.chat.close(turn, String::new(), Some(NoteTag::Stopped)),
+    }
 }
 
 pub(super) fn reply(goal: &Goal, Reply { turn, text, tag, ledgers }: Reply) -> Decided {
@@ -111,6 +121,9 @@ pub(super) fn reply(goal: &Goal, Reply { turn, text, tag, ledgers }: Reply) -> D
 
 pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
     let (team, chat) = (&goal.team, &goal.models.chat);
+    if let Some(orphan) = chat.turns.iter().rfind(|turn| !turn.stopping && !team[turn.by].presence.is_in()) {
+        return Some(end(goal, orphan));
+    }
     let id = *chat.unreported.front()?;
     let (version, name) = (&team[id], |member: MemberId| &team[member].name);
     let accepted = version.review.as_ref().map(|review| format!("{} accepted it", name(review.by)));
@@ -126,8 +139,15 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
 }
 
 impl Turn {
-    pub(super) fn is_up_to(&self, by: MemberId) -> Result<(), Refusal> {
-        author_or_owner(self.by, by)
+    pub(crate) fn halt<'a>(&self, goal: &'a Goal) -> Option<&'a Halt> {
+        let assistant = goal.models.chat.assistant.filter(|&it| goal.turn_of(it) == Some(*self))?;
+        Some(&goal.models.halt(assistant)?.0)
+    }
+
+    /// One that has halted is also up to whoever waits behind it.
+    pub(super) fn is_up_to(&self, goal: &Goal, by: MemberId) -> Result<(), Refusal> {
+        let is_held_up = self.halt(goal).is_some() && goal.models.chat.turns.iter().any(|turn| turn.by == by);
+        if is_held_up { Ok(()) } else { author_or_owner(self.by, by) }
     }
 }
 
@@ -137,10 +157,9 @@ impl Goal {
         self.models.chat.turns.front().copied().filter(|_| self.models.chat.assistant == Some(member))
     }
 
-    /// The conversation's recent notes, less the messages that await a reply.
+    /// The conversation's recent notes, with each message just before its reply.
     pub fn conversation(&self) -> Vec<NoteId> {
-        let chat = &self.models.chat;
-        chat.recent.iter().copied().filter(|&note| chat.turns.iter().all(|turn| turn.note != note)).collect()
+        self.models.chat.recent.iter().copied().collect()
     }
 }
 
@@ -149,10 +168,6 @@ impl Chat {
     pub(super) fn answering(&self, note: NoteId) -> Result<&Turn, Refusal> {
         let turn = self.turns.front().filter(|turn| turn.note == note && !turn.stopping);
         turn.ok_or(Refusal::NotNow("That reply has already ended."))
-    }
-
-    fn drop_turn(&self, turn: &Turn) -> Decision {
-        self.close(turn, String::new(), Some(NoteTag::Stopped))
     }
 
     fn close(&self, turn: &Turn, text: String, tag: Option<NoteTag>) -> Decision {
@@ -213,14 +228,15 @@ impl Chat {
         if record.to == self.assistant && record.tag.is_none() {
             self.turns.push_back(Turn { note, by: record.by, since: at, stopping: false });
             self.last_speaker = Some(record.by);
-        } else if record.tag == Some(NoteTag::Result) {
-            self.unreported.pop_front();
-        } else if record.to != self.assistant && Some(record.by) != self.assistant {
             return;
         }
-        self.recent.push_back(note);
-        if self.recent.len() > REMEMBERED {
-            self.recent.pop_front();
+        if record.tag == Some(NoteTag::Result) {
+            self.unreported.pop_front();
+        }
+        // A message that was stopped before any reply is taken back.
+        if (record.to == self.assistant || Some(record.by) == self.assistant) && !record.text.is_empty() {
+            self.recent.extend(record.reply_to.into_iter().chain([note]));
+            self.recent.drain(..self.recent.len().saturating_sub(REMEMBERED));
         }
     }
 

@@ -5,11 +5,11 @@
 mod chat;
 mod proposals;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use atelier_api::{
-    Halt, Invite, Ledgers, MemberId, Nature, NoteId, Presence, ProposalId, Role, RowKey, TaskId, WallTime,
-    command::Continue,
+    Halt, Invite, Ledgers, MemberId, Nature, NoteId, Permission, Presence, ProposalId, Role, RowKey, TaskId,
+    WallTime, command::Continue,
 };
 pub use chat::{Reply, Turn};
 pub(crate) use chat::{consequence, say, stop_reply};
@@ -31,11 +31,12 @@ pub(crate) struct Models {
     pub chat: chat::Chat,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Hosted {
     pub profile: String,
-    /// Whether its profile can take tasks.
-    pub works: bool,
+    pub may: BTreeSet<Permission>,
+    /// The sequence number at which it was last added.
+    pub added: u64,
     /// With the sequence number at which it arose.
     pub halt: Option<(Halt, u64)>,
     /// How often a person has let it go on.
@@ -66,7 +67,8 @@ pub struct Recruit {
     pub name: Option<String>,
     pub profile: String,
     pub role: Role,
-    pub works: bool,
+    pub may: BTreeSet<Permission>,
+    /// Whether reviews may go to it.
     pub judges: bool,
 }
 
@@ -77,7 +79,7 @@ pub enum Event {
     Hosted {
         member: MemberId,
         profile: String,
-        works: bool,
+        may: BTreeSet<Permission>,
     },
     Halted {
         member: MemberId,
@@ -112,7 +114,7 @@ pub(crate) fn receive(goal: &Goal, input: ModelInput, now: WallTime) -> Decided 
     }
 }
 
-fn add(goal: &Goal, Recruit { by, name, profile, role, works, judges }: Recruit) -> Decided {
+fn add(goal: &Goal, Recruit { by, name, profile, role, may, judges }: Recruit) -> Decided {
     team::owner_only(by)?;
     goal.course.still_open()?;
     if matches!(role, Role::Lab | Role::Assistant) {
@@ -136,15 +138,14 @@ fn add(goal: &Goal, Recruit { by, name, profile, role, works, judges }: Recruit)
             .then(team::Event::Entrusted { member, judges }),
     };
     Ok(arrival
-        .then(Event::Hosted { member, profile, works })
+        .then(Event::Hosted { member, profile, may })
         .then_all(leads.then_some(team::Event::LeadChanged { to: member }))
         .creating(member.0))
 }
 
 pub(crate) fn go_on(goal: &Goal, by: MemberId, Continue { member }: Continue) -> Decided {
-    let chat = &goal.models.chat;
-    match chat.turns.front().filter(|_| chat.assistant == Some(member)) {
-        Some(turn) => turn.is_up_to(by)?,
+    match goal.turn_of(member) {
+        Some(turn) => turn.is_up_to(goal, by)?,
         None => team::owner_only(by).and(goal.course.still_open())?,
     }
     let halted = goal.models.halt(member).filter(|_| goal.team[member].presence.is_in());
@@ -176,7 +177,7 @@ impl Goal {
     /// Whether tasks can be put to a member.
     pub(crate) fn takes_tasks(&self, member: MemberId) -> bool {
         self.team[member].nature != Nature::BuiltIn
-            && self.models.hosted.get(&member).is_none_or(|model| model.works)
+            && self.models.hosted.get(&member).is_none_or(|model| model.may.contains(&Permission::Work))
     }
 }
 
@@ -195,8 +196,7 @@ impl Models {
         let was_answering = self.chat.turns.front().map(|turn| turn.note);
         self.chat.apply(event, at, others, changes);
         let mut edit = |member: MemberId, change: &dyn Fn(&mut Hosted)| {
-            let blank = Hosted { profile: String::new(), works: false, halt: None, continued: 0 };
-            change(self.hosted.entry(member).or_insert(blank));
+            change(self.hosted.entry(member).or_default());
             changes.touch(RowKey::Member(member));
         };
         if let Some(assistant) = self.chat.assistant
@@ -205,12 +205,13 @@ impl Models {
             edit(assistant, &|hosted| hosted.halt = None);
         }
         match event {
-            crate::Event::Models(Event::Hosted { member, profile, works }) => edit(*member, &|hosted| {
+            crate::Event::Models(Event::Hosted { member, profile, may }) => edit(*member, &|hosted| {
                 *hosted = Hosted {
                     profile: profile.clone(),
-                    works: *works,
+                    may: may.clone(),
+                    added: seq,
                     halt: None,
-                    continued: hosted.continued + 1,
+                    continued: 0,
                 }
             }),
             crate::Event::Models(Event::Halted { member, halt }) => {

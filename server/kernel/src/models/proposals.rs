@@ -3,6 +3,7 @@
 use atelier_api::{
     Command, GoalFile, GoalId, MemberId, NoteId, NoteTag, ParameterSection, ProposalId, TaskId, WallTime,
     command::{Ask, Confirm, Dismiss, Revise},
+    wording,
 };
 use serde::{Deserialize, Serialize};
 
@@ -11,14 +12,15 @@ use crate::{
     Actor, Goal, OWNER, Refusal,
     decision::{Decided, Decision},
     limits,
-    team::{self, NoteRecord, Quoted, Team},
+    team::{self, NoteRecord, Quoted},
 };
 
 const MOST_OPEN: usize = 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proposal {
-    /// Whose message it answers.
+    /// The message that it answers, and its author.
+    pub turn: NoteId,
     pub asker: MemberId,
     pub change: Change,
 }
@@ -38,12 +40,13 @@ pub enum Change {
 pub(super) fn propose(goal: &Goal, turn: NoteId, change: Change, now: WallTime) -> Decided {
     let chat = &goal.models.chat;
     let asker = chat.answering(turn)?.by;
-    if chat.proposals.values().any(|open| open.change == change) {
+    change.made_by(goal, &OWNER.into(), now)?;
+    let facts = change.facts(goal);
+    if chat.proposals.values().any(|open| open.change.facts(goal) == facts) {
         return Ok(Decision::default());
     }
     limits::at_most("proposals waiting for a person", chat.proposals.len() + 1, MOST_OPEN)?;
-    change.made_by(goal, &OWNER.into(), now)?;
-    Ok(Decision::of(Event::Proposed(Proposal { asker, change })))
+    Ok(Decision::of(Event::Proposed(Proposal { turn, asker, change })))
 }
 
 pub(crate) fn confirm(goal: &Goal, actor: &Actor, Confirm { proposal }: Confirm, now: WallTime) -> Decided {
@@ -62,7 +65,7 @@ pub(crate) fn confirm(goal: &Goal, actor: &Actor, Confirm { proposal }: Confirm,
 }
 
 pub(crate) fn dismiss(goal: &Goal, by: MemberId, Dismiss { proposal }: Dismiss) -> Decided {
-    let Proposal { asker, change } = goal.proposal(proposal)?;
+    let Proposal { asker, change, .. } = goal.proposal(proposal)?;
     author_or_owner(*asker, by)?;
     Ok(Decision::of(Event::ProposalClosed { proposal, task: None }).then(change.noted(
         goal,
@@ -88,7 +91,7 @@ impl Change {
     }
 
     fn noted(&self, goal: &Goal, by: MemberId, tag: NoteTag) -> team::Event {
-        let facts = self.facts(&goal.team).into_iter().map(|(name, value)| format!("\n{name}: {value}"));
+        let facts = self.facts(goal).into_iter().map(|(name, value)| format!("\n{name}: {value}"));
         let plain = NoteRecord::plain(by, [self.title().to_owned()].into_iter().chain(facts).collect());
         team::Event::Noted(NoteRecord { to: goal.models.chat.assistant, tag: Some(tag), ..plain })
     }
@@ -109,20 +112,37 @@ impl Change {
         }
     }
 
-    pub(crate) fn facts(&self, team: &Team) -> Vec<(String, String)> {
-        let mut facts = vec![];
+    pub(crate) fn facts(&self, goal: &Goal) -> Vec<(String, String)> {
+        let (team, charter, mut facts) = (&goal.team, goal.charter(), vec![]);
         let mut tell =
             |name: &str, value: Option<String>| facts.extend(value.map(|value| (name.to_owned(), value)));
         let words = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         match self {
             Self::Revise(Revise { title, purpose, success, experiments, target, no_target }) => {
-                let cleared =
-                    |text: &Option<String>| text.as_ref().map(|text| words(text).unwrap_or("None".into()));
-                tell("Title", title.clone());
-                tell("Purpose", cleared(purpose));
-                tell("Success", cleared(success));
-                tell("Experiments", experiments.map(|count| count.to_string()));
-                tell("Target", target.map(|target| target.to_string()).or(no_target.then(|| "None".into())));
+                let mut change = |name, new: Option<String>, old: String| {
+                    let shown = |text: &String| words(text).unwrap_or("None".into());
+                    tell(
+                        name,
+                        new.map(|new| {
+                            format!("{}\nWas: {}", shown(&new), wording::excerpt(&shown(&old), 200))
+                        }),
+                    )
+                };
+                let (campaign, number) =
+                    (charter.campaign.as_ref(), |value: Option<f64>| value.map(|value| value.to_string()));
+                change("Title", title.clone(), charter.title.clone());
+                change("Purpose", purpose.clone(), charter.purpose.clone());
+                change("Success", success.clone(), charter.success.clone());
+                change(
+                    "Experiments",
+                    number(experiments.map(f64::from)),
+                    number(campaign.map(|it| it.experiments.into())).unwrap_or_default(),
+                );
+                change(
+                    "Target",
+                    number(*target).or(no_target.then(String::new)),
+                    number(campaign.and_then(|it| it.objective.target)).unwrap_or_default(),
+                );
             }
             Self::Ask(Ask { to, title, detail, after, scope, .. }) => {
                 let earlier: Vec<_> = after.iter().map(|&task| team[task].request.title.as_str()).collect();

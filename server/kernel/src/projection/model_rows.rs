@@ -34,8 +34,9 @@ impl View<'_> {
             ];
             ProposalRow {
                 id: proposal,
+                turn: open.turn,
                 title: open.change.title().into(),
-                facts: open.change.facts(self.team),
+                facts: open.change.facts(self.goal),
                 actions: offers.into_iter().flatten().collect(),
             }
         });

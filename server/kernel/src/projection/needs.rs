@@ -116,6 +116,13 @@ impl View<'_> {
                         });
                         let reason = if objected {
                             format!("Does {} answer your objection?", team[*version].title())
+                        } else if team
+                            .task_of(*version)
+                            .is_some_and(|work| work.request.brief == Brief::Analyse { closing: true })
+                        {
+                            format!(
+                                "{title}. The goal concludes on it, so first order any standards and repeats of the winner"
+                            )
                         } else {
                             title.clone()
                         };

@@ -1,8 +1,8 @@
 //! The Team page, and an outside agent's inbox. Both are reads of their own, beside the snapshot.
 
 use atelier_api::{
-    GrantId, Inbox, MemberId, NeedKind, NoteId, Phase, Presence, Roster, RosterEntry, SeatId, SeatRow,
-    WallTime,
+    GrantId, Inbox, MemberId, Nature, NeedKind, NoteId, Phase, Presence, Roster, RosterEntry, SeatId,
+    SeatRow, WallTime,
     command::{Leave, Revoke, SetPresence},
 };
 
@@ -59,6 +59,11 @@ impl View<'_> {
                 ("Block", "They are out, and their keys are refused. Their work stays.", Presence::Blocked),
             ];
             let offer = |(label, effect, presence)| {
+                let (label, effect) = match (self.team[id].nature, presence) {
+                    (Nature::Model, Presence::Blocked) => return None,
+                    (Nature::Model, Presence::Kicked) => ("Remove", "It leaves, and its work stays."),
+                    _ => (label, effect),
+                };
                 self.offer(label, effect, None, SetPresence { member: id, presence })
             };
             member.actions.extend(changes.into_iter().filter_map(offer));

@@ -1,7 +1,8 @@
 //! New versions: a task's result, or an attached file.
 
 use atelier_api::{
-    Authority, Brief, Content, ContentKind, File, MemberId, TaskId, TaskState, Validity, VersionId, WallTime,
+    Authority, Brief, Content, ContentKind, File, MemberId, Nature, TaskId, TaskState, Validity, VersionId,
+    WallTime,
     command::{Attach, Done},
     wording,
 };
@@ -155,7 +156,9 @@ fn record(
         kind: body.content.kind(),
         digest: body.digest.clone(),
         // Only a person's word is human-supplied.
-        authority: if hand.seat.is_some() && authority != Authority::Simulated {
+        authority: if matches!(team[hand.member].nature, Nature::Agent | Nature::Model)
+            && authority != Authority::Simulated
+        {
             Authority::Unverified
         } else {
             authority

@@ -78,7 +78,7 @@ pub async fn save_profile(
     caller: Caller,
     write: Write<ProfileFile>,
 ) -> Answer<ModelSettings> {
-    edited(&server, caller, |models| models.save_profile(&write.body.text))
+    edited(&server, caller, |models| models.save_profile(&write.body.text, None))
 }
 
 pub async fn delete_profile(
@@ -101,13 +101,13 @@ pub async fn add(State(server): State<Shared>, visit: Visit, write: Write<AddMod
     let choices =
         |error| Refused::locally(error, format!("Use one of {}.", server.models.for_seats().join(", ")));
     let profile = server.models.profile(&write.body.profile).map_err(choices)?;
-    let (works, judges) = (profile.allows("take"), profile.allows("review"));
+    let (may, judges) = (profile.permissions(), profile.allows("review"));
     let recruit = Recruit {
         by: visit.member,
         name: write.body.name,
         role: profile.role,
         profile: profile.name,
-        works,
+        may,
         judges,
     };
     Ok(Json(visit.goal.submit(Input::Model(ModelInput::Add(recruit)), keyed).await?))
