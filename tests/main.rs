@@ -9,6 +9,7 @@ mod cli;
 mod crash;
 mod lab;
 mod law;
+mod layouts;
 mod models;
 mod network;
 mod science;

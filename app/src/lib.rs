@@ -12,6 +12,7 @@ mod client;
 mod evidence;
 mod goal;
 mod lab;
+mod layouts;
 mod look;
 #[cfg(feature = "ssr")]
 mod models;

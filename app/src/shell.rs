@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use atelier_api::{Film, Heartbeat, Invite, Layout, Overview, Replica, Roster, wording};
+use atelier_api::{Draft, Film, Heartbeat, Invite, Layout, Overview, Replica, Roster, wording};
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,9 @@ pub enum Page {
         yours: bool,
     },
     NewGoal,
+    Layouts {
+        draft: Draft,
+    },
     Team {
         roster: Roster,
     },
@@ -74,7 +77,12 @@ pub fn Shell(boot: Arc<Boot>, assets: &'static str) -> impl IntoView {
     let boot: Boot = serde_json::from_str(&json).unwrap_or_else(|_| Boot::clone(&boot));
     let interactive = matches!(
         boot.page,
-        Page::Home { .. } | Page::NewGoal | Page::Team { .. } | Page::Goal { .. } | Page::Tour { .. }
+        Page::Home { .. }
+            | Page::NewGoal
+            | Page::Layouts { .. }
+            | Page::Team { .. }
+            | Page::Goal { .. }
+            | Page::Tour { .. }
     );
     let scripts = interactive.then(|| {
         view! {
@@ -110,6 +118,7 @@ impl Boot {
             }
             Page::Home { overview, .. } => tab_title("Goals", overview.needs.len()),
             Page::NewGoal => tab_title("New goal", elsewhere),
+            Page::Layouts { .. } => tab_title("Lab layout", elsewhere),
             Page::Team { .. } => tab_title("Members", elsewhere),
             #[cfg(feature = "ssr")]
             Page::Evidence(page) => tab_title(&format!("Evidence · {}", page.evidence.title), elsewhere),
@@ -145,6 +154,7 @@ fn app(Boot { page, heartbeat }: Boot) -> AnyView {
         Page::Settings(page) => crate::models::settings(*page),
         #[cfg(feature = "ssr")]
         Page::Runs(page) => crate::models::runs(*page),
+        Page::Layouts { draft } => crate::layouts::page(draft),
         Page::Pair => view! { <Pair /> }.into_any(),
         Page::Join { title, invite } => view! { <Join title invite /> }.into_any(),
         Page::SignedOut { wrong_link } => view! { <SignedOut wrong_link /> }.into_any(),

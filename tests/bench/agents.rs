@@ -8,7 +8,7 @@ use std::{
 use atelier::{
     client::Client,
     http,
-    hub::{Hub, SignIns},
+    hub::{Hub, LiveWorkspace},
     store::{Gauge, Store},
 };
 use atelier_api::Inbox;
@@ -83,7 +83,7 @@ pub async fn commands() {
     assert_eq!(store.sqlite_synchronous().await.unwrap(), 2, "synchronous = FULL");
     let server = http::Server {
         hub: Hub::start(store.clone()).await.unwrap(),
-        sign_ins: SignIns::load(store.clone()).await.unwrap(),
+        workspace: LiveWorkspace::load(store.clone()).await.unwrap(),
         models: atelier::hosting::Settings::load(&scratch.path("data")).unwrap(),
         owner_token: "owner".into(),
         public: Default::default(),

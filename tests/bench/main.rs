@@ -7,6 +7,7 @@ mod baseline;
 mod campaigns;
 mod history;
 mod lab;
+mod layouts;
 mod optimiser;
 mod serving;
 #[path = "../support/mod.rs"]
@@ -20,7 +21,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 15] = [
     "search",
     "suggestions",
     "campaign",
@@ -33,6 +34,7 @@ const NAMES: [&str; 14] = [
     "commands",
     "claims",
     "rehearsals",
+    "layouts",
     "maps",
     "tables",
 ];
@@ -69,6 +71,7 @@ async fn main() {
             "claims" => agents::claims().await,
             "seek" => history::seek().await,
             "rehearsals" => lab::rehearsals().await,
+            "layouts" => layouts::checks().await,
             "maps" => lab::maps(data.as_deref()),
             _ => campaigns::tables(data.as_deref()),
         }

@@ -71,9 +71,12 @@ pub fn suggestions(data: Option<&Path>) {
 /// Rows drawn at random.
 fn observed(goal: &Value, count: usize) -> Results {
     let scratch = Scratch::new();
-    let (_, founding) =
-        intake::read(&scratch.write("goal.toml", toml::to_string(goal).unwrap()).path("goal.toml"), None)
-            .unwrap();
+    let (_, founding) = intake::read(
+        &scratch.write("goal.toml", toml::to_string(goal).unwrap()).path("goal.toml"),
+        None,
+        atelier_floor::standard::layout(),
+    )
+    .unwrap();
     let (campaign, Chemistry::Table { results, .. }) =
         (founding.charter.campaign.unwrap(), founding.truth.unwrap().chemistry)
     else {

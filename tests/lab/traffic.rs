@@ -32,8 +32,11 @@ fn a_rack_changes_robot_only_for_a_real_gain() {
     let chosen = |from_x, last_carrier| {
         let robots = [Cell(0, 0), Cell(19, 0)].map(|dock| Robot { dock, path: Path::at(dock, LabTime(0)) });
         let delivery =
-            Delivery { from: Some(Cell(from_x, 2)), to: Cell(10, 1), handling_ms: 0, last_carrier };
-        Traffic::new(&grid, &robots, &[], LabTime(0)).cheapest(0..2, delivery).unwrap().0
+            Delivery { from: Some(Cell(from_x, 2)), to: Cell(10, 1), handling_ms: 0, loading_ms: 0 };
+        Traffic::new(&grid, &robots, &[], LabTime(0))
+            .cheapest((0..2).map(|robot| (robot, delivery)), last_carrier)
+            .unwrap()
+            .0
     };
     assert_eq!([chosen(9, None), chosen(9, Some(1)), chosen(4, Some(1))], [0, 1, 0]);
 }

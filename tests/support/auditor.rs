@@ -116,7 +116,9 @@ impl Auditor {
         assert!(from <= until, "the clock went back");
         let robots: Vec<_> = layout.of_kind(DeviceKind::Robot).map(|robot| robot.index()).collect();
         let benches = layout.ids().filter(|id| !robots.contains(&id.index())).map(|id| layout.footprint(id));
-        let closed: Vec<_> = benches.chain(layout.walls.iter().chain(&layout.zones).copied()).collect();
+        let closed: Vec<_> = benches
+            .chain(layout.walls.iter().chain(&layout.zones).chain(&layout.occupied).copied())
+            .collect();
         for &robot in &robots {
             let (path, new_path) = (&self.floor.devices[robot].path, &next.devices[robot].path);
             for &other in robots.iter().filter(|other| **other < robot) {

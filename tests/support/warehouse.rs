@@ -44,15 +44,12 @@ impl Warehouse {
             let next = now.max(*busy_until.iter().min().unwrap());
             keep_apart(&fleet, now, next);
             now = next;
-            let delivery = Delivery {
-                from: Some(somewhere()),
-                to: somewhere(),
-                handling_ms: 10_000,
-                last_carrier: None,
-            };
+            let delivery =
+                Delivery { from: Some(somewhere()), to: somewhere(), handling_ms: 10_000, loading_ms: 0 };
             let free = (0..robots).filter(|&robot| busy_until[robot] <= now);
-            let (robot, trip) =
-                Traffic::new(&self.grid, &fleet, &[], now).cheapest(free, delivery).expect("no deadlock");
+            let (robot, trip) = Traffic::new(&self.grid, &fleet, &[], now)
+                .cheapest(free.map(|robot| (robot, delivery)), None)
+                .expect("no deadlock");
             for (cell, time) in [(delivery.from.unwrap(), trip.picked), (delivery.to, trip.dropped)] {
                 assert_eq!(
                     super::auditor::place(&waypoints(&trip.path), time.0),

@@ -106,6 +106,10 @@ pub struct LabSection {
     pub fault_rate: Option<f64>,
     /// The default is dispense, weigh, react, measure.
     pub procedure: Option<Vec<ProcedureStep>>,
+    /// A layout file. The default is the server's current revision or, with no server, the standard floor.
+    pub layout: Option<String>,
+    /// As `table_text` is to `table`.
+    pub layout_text: Option<String>,
     /// What the store starts with. The default is 300.
     pub vials: Option<u32>,
     /// The default is 600.

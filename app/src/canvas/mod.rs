@@ -1,11 +1,13 @@
 //! What every scene's host shares: its size, its pointers, and the painter.
 
 mod surface;
+mod viewer;
 
 use atelier_scene::{Gesture, Nudge, Vec2};
 use gloo_events::{EventListener, EventListenerOptions};
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 pub use surface::Surface;
+pub use viewer::Viewer;
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{Element, HtmlElement, MouseEvent, PointerEvent, ResizeObserver, WheelEvent};
 
@@ -39,6 +41,11 @@ pub enum Input {
     Nudge(Nudge),
     Hover(Vec2),
     Click(Vec2),
+    Press(Vec2),
+    /// It comes before the click, if there is one.
+    Lift,
+    /// The browser has taken the pointer away.
+    Cancel,
 }
 
 /// Turns the pointers and the wheel over `area` into inputs in the frame's coordinates, for as long as the page lives.
@@ -59,8 +66,13 @@ pub fn listen(area: &HtmlElement, frame: NodeRef<html::Div>, hear: impl Fn(Input
             }
             let at = Vec2::new(mouse.client_x() as f32, mouse.client_y() as f32) - *corner;
             let pointer = || event.unchecked_ref::<PointerEvent>().pointer_id();
+            let is_on_the_scene = || event_target::<Element>(event).matches(".frame, canvas") == Ok(true);
+            let mut first = None;
             let input = match kind {
-                "pointerdown" if mouse.button() == 0 => return gesture.press(pointer(), at),
+                "pointerdown" if mouse.button() == 0 => {
+                    gesture.press(pointer(), at);
+                    is_on_the_scene().then_some(Input::Press(at))
+                }
                 "pointermove" if !gesture.is_held() => Some(Input::Hover(at)),
                 "pointermove" => {
                     // Only a drag is captured, so that a click still reaches its link.
@@ -72,16 +84,18 @@ pub fn listen(area: &HtmlElement, frame: NodeRef<html::Div>, hear: impl Fn(Input
                     nudge.map(Input::Nudge)
                 }
                 "wheel" => wheel(event.unchecked_ref(), &element, at).map(Input::Nudge),
-                "pointerup" => (gesture.release(pointer())
-                    && event_target::<Element>(event).matches(".frame, canvas") == Ok(true))
-                .then_some(Input::Click(at)),
+                "pointerup" => {
+                    first = Some(Input::Lift);
+                    (gesture.release(pointer()) && is_on_the_scene()).then_some(Input::Click(at))
+                }
                 _ => {
+                    first = Some(Input::Cancel);
                     gesture.release(pointer());
                     Some(Input::Hover(Vec2::MIN))
                 }
             };
             drop(held);
-            input.into_iter().for_each(&hear);
+            first.into_iter().chain(input).for_each(&hear);
         };
         EventListener::new_with_options(area, kind, EventListenerOptions::enable_prevent_default(), handle)
             .forget();

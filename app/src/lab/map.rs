@@ -1,17 +1,15 @@
 //! The map's host. It shows what the projector shows, and its labels are DOM.
 
 use atelier_api::{DeviceId, RowKey};
-use atelier_scene::{Angle, Camera, Drawing, Nudge, Range, Vec2};
+use atelier_scene::{Angle, Drawing, Nudge, Vec2};
 use leptos::{html, prelude::*};
 
 use super::{Projector, list, model, sources};
 use crate::{
-    canvas::{self, Input, Renderer, Surface},
+    canvas::{self, Input, Renderer, Surface, Viewer},
     look::Look,
     widgets::when_changed,
 };
-
-const MOST_ZOOM: f32 = 5.0;
 
 /// In a viewport narrower or lower than this, a label is the name alone.
 const ROOMY_PX: Vec2 = Vec2::new(620.0, 430.0);
@@ -33,8 +31,6 @@ fn label_size(viewport: Vec2) -> Vec2 {
 pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView) -> AnyView {
     let frame = NodeRef::<html::Div>::new();
     let (look, area) = (expect_context::<Look>(), NodeRef::<html::Div>::new());
-    let (viewport, moved, angle) =
-        (RwSignal::new(None::<Vec2>), RwSignal::new(None::<Camera>), RwSignal::new(Angle::ISOMETRIC));
     let lab = Memo::new(move |_| {
         let followed =
             projector.tour_stop().map(|stop| stop.device.map(RowKey::Device).or(stop.rack.map(RowKey::Rack)));
@@ -45,19 +41,10 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
             followed.unwrap_or(host.selected.get()),
         )
     });
-    let fitted = Memo::new(move |_| {
-        viewport.get().map(|size| lab.read_untracked().fit(angle.get(), size, label_size(size)))
+    let viewer = Viewer::new(Angle::ISOMETRIC, move |angle, size| {
+        lab.read_untracked().fit(angle, size, label_size(size))
     });
-    let camera = Memo::new(move |_| {
-        fitted.get().map(|fitted| {
-            moved
-                .get()
-                .filter(|moved| (moved.viewport, moved.angle) == (fitted.viewport, fitted.angle))
-                .unwrap_or(fitted)
-        })
-    });
-    let zoom =
-        move || camera.get().zip(fitted.get()).map_or(1.0, |(camera, fitted)| camera.scale / fitted.scale);
+    let Viewer { viewport, camera, .. } = viewer;
     // Under reduced motion robots go from one recorded instant to the next, and do not travel.
     let time = move || if look.is_still() { projector.floor.get().clock.0 } else { projector.time.get().0 };
 
@@ -65,11 +52,9 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
         if projector.stop.get_untracked().is_some() {
             projector.hold();
         }
-        moved.set(untrack(|| Some(Range::within(fitted.get()?, MOST_ZOOM).nudged(camera.get()?, nudge))));
+        viewer.nudge(nudge);
     };
-    let step = move |zoom: f32, shift_px: Vec2| {
-        nudge(Nudge { about: viewport.get_untracked().unwrap_or_default() / 2.0, zoom, shift_px })
-    };
+    let step = move |zoom, shift_px| nudge(viewer.step(zoom, shift_px));
     let under = move |at| untrack(|| lab.read().pick(&camera.get()?, time(), at).map(model::key));
     let pointing = RwSignal::new(false);
     area.on_load(move |area| {
@@ -79,7 +64,7 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
             Input::Hover(at) => pointing.set(under(at).is_some()),
             Input::Click(_) if projector.stop.get_untracked().is_some() => projector.hold(),
             Input::Click(at) if under(at) != host.selected.get_untracked() => host.select.run(under(at)),
-            Input::Click(_) => {}
+            _ => {}
         });
     });
     let surface = Surface::new(frame, host.renderer, look);
@@ -117,22 +102,17 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
                 .collect_view()
         },
     );
-    let is_plan = move || angle.get() == Angle::PLAN;
-    let turn = move |_| {
-        angle.set(if untrack(is_plan) { Angle::ISOMETRIC } else { Angle::PLAN });
-        moved.set(None);
-    };
     view! {
         <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.cmplt(ROOMY_PX).any())>
             <div class="tools">
                 {controls}
                 <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |event| canvas::steer(&event, step)>
-                    <button type="button" aria-pressed=move || is_plan().to_string() on:click=turn>"Plan view"</button>
+                    <button type="button" aria-pressed=move || viewer.is_plan().to_string() on:click=move |_| viewer.turn()>"Plan view"</button>
                     {canvas::zoom_buttons(step)}
                 </div>
             </div>
-            <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", zoom())>
-                <div class="frame" class:pointing=pointing class:zoomed=move || { zoom() > 1.001 } node_ref=frame></div>
+            <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", viewer.zoom())>
+                <div class="frame" class:pointing=pointing class:zoomed=move || { viewer.zoom() > 1.001 } node_ref=frame></div>
                 <ul class="labels" aria-hidden="true">{labels.collect_view()} {zones}</ul>
                 <p class="empty">"The map needs WebGPU or WebGL2, and is left out under the studio's List only. The list and the schedule show the same facts."</p>
             </div>
@@ -143,6 +123,6 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
     .into_any()
 }
 
-fn position(at: Vec2) -> String {
+pub fn position(at: Vec2) -> String {
     format!("left:{:.0}px;top:{:.0}px;", at.x, at.y)
 }

@@ -3,8 +3,8 @@
 mod forms;
 mod inspector;
 mod list;
-mod map;
-mod model;
+pub mod map;
+pub mod model;
 mod panel;
 mod projector;
 mod schedule;

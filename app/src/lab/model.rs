@@ -9,33 +9,20 @@ use atelier_scene::{
 };
 
 pub fn lab(layout: &Layout, floor: &FloorRow, doubted: &[DeviceId], selected: Option<RowKey>) -> Lab {
-    let (mut benches, mut rovers) = (vec![], vec![]);
-    for (device, placed) in floor.devices.iter().zip(&layout.devices) {
-        let light = match device.activity {
-            Activity::Working => Light::On,
-            Activity::Failed => Light::Fault,
-            _ if doubted.contains(&device.id) => Light::Fault,
-            Activity::Waiting => Light::Standby,
-            Activity::Idle => Light::Off,
-        };
-        match (machine(layout.model(device.id).kind), placed.access) {
-            (Some(machine), Some(access)) => {
-                benches.push(Bench {
-                    id: device.id.0,
-                    machine,
-                    patch: patch(&layout.footprint(device.id)),
-                    access: access.into(),
-                    light,
-                });
-            }
-            _ => rovers.push(Rover {
-                id: device.id.0,
-                dock: placed.at.into(),
-                path: device.path.iter().map(|point| (point.0.into(), point.1.0)).collect(),
-                errand_until: device.operation.map_or(0, |operation| operation.ends.0),
-                light,
-            }),
-        }
+    let mut lab = at_rest(layout);
+    let light = |id: u32| match floor.devices[DeviceId(id).index()].activity {
+        Activity::Working => Light::On,
+        Activity::Failed => Light::Fault,
+        _ if doubted.contains(&DeviceId(id)) => Light::Fault,
+        Activity::Waiting => Light::Standby,
+        Activity::Idle => Light::Off,
+    };
+    lab.benches.iter_mut().for_each(|bench| bench.light = light(bench.id));
+    for rover in &mut lab.rovers {
+        let device = &floor.devices[DeviceId(rover.id).index()];
+        rover.path = device.path.iter().map(|point| (point.0.into(), point.1.0)).collect();
+        (rover.errand_until, rover.light) =
+            (device.operation.map_or(0, |operation| operation.ends.0), light(rover.id));
     }
     let racks = floor.racks.iter().map(|rack| Rack {
         id: rack.id.0,
@@ -44,11 +31,6 @@ pub fn lab(layout: &Layout, floor: &FloorRow, doubted: &[DeviceId], selected: Op
         vials: rack.vials.iter().map(fill).collect(),
     });
     Lab {
-        size: layout.size.into(),
-        walls: layout.walls.iter().map(patch).collect(),
-        zones: layout.zones.iter().map(patch).collect(),
-        benches,
-        rovers,
         racks: racks.collect(),
         obstacles: floor.obstacles.iter().map(|&at| at.into()).collect(),
         selected: match selected {
@@ -56,7 +38,43 @@ pub fn lab(layout: &Layout, floor: &FloorRow, doubted: &[DeviceId], selected: Op
             Some(RowKey::Rack(id)) => Some(Thing::Rack(id.0)),
             _ => None,
         },
+        ..lab
     }
+}
+
+/// With nothing running, and each robot at its starting place.
+pub fn at_rest(layout: &Layout) -> Lab {
+    let patches = |areas: &[Area]| areas.iter().map(patch).collect();
+    let mut lab = Lab {
+        size: layout.size.into(),
+        walls: patches(&layout.walls),
+        zones: patches(&layout.zones),
+        furniture: patches(&layout.occupied),
+        ..Lab::default()
+    };
+    for (id, placed) in layout.ids().zip(&layout.devices) {
+        let Some(machine) = machine(layout.model(id).kind) else {
+            lab.rovers.push(Rover {
+                id: id.0,
+                dock: placed.at.into(),
+                path: vec![],
+                errand_until: 0,
+                light: Light::Off,
+            });
+            continue;
+        };
+        let mut access: Vec<_> =
+            placed.access.iter().filter(|_| placed.served).map(|point| layout.place_of(id, point)).collect();
+        access.dedup();
+        lab.benches.push(Bench {
+            id: id.0,
+            machine,
+            patch: patch(&layout.footprint(id)),
+            access,
+            light: Light::Off,
+        });
+    }
+    lab
 }
 
 pub fn key(thing: Thing) -> RowKey {
@@ -66,7 +84,7 @@ pub fn key(thing: Thing) -> RowKey {
     }
 }
 
-fn patch(area: &Area) -> Patch {
+pub fn patch(area: &Area) -> Patch {
     Patch { at: area.at.into(), size: area.size.into(), turn_deg: area.turn_deg }
 }
 

@@ -128,12 +128,15 @@ pub fn caption(room: Room, projector: Projector) -> AnyView {
             })
         },
     );
-    let revision = projector.layout.read_value().revision;
+    let layout = match projector.layout.read_value().revision {
+        0 => "its own layout".into(),
+        revision => format!("layout {revision}"),
+    };
     view! {
         {transport}
         <span>
             <strong class="source">{move || source.get().0}</strong>
-            {move || format!(" · {} · layout {revision} · ", source.get().1)}
+            {move || format!(" · {} · {layout} · ", source.get().1)}
             <span class="clock">{move || clock_face(projector.seconds.get())}</span>
         </span>
     }

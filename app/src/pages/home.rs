@@ -74,7 +74,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
         <main class="page">
             <div class="page-title">
                 <h1>"Goals"</h1>
-                {yours.then(|| view! { <a class="button primary" href="/goals/new">"New goal"</a> })}
+                {yours.then(|| view! { <div class="buttons"><a class="button" href="/layouts">"Lab layout"</a> <a class="button primary" href="/goals/new">"New goal"</a></div> })}
             </div>
             {needs}
             <ul class="goals" aria-label="Goals">{each(ids, row)}</ul>

@@ -143,6 +143,7 @@ impl Stage {
         };
         match input {
             Input::Nudge(nudge) => self.nudge(room, nudge),
+            Input::Press(_) | Input::Lift | Input::Cancel => {}
             Input::Hover(at) => {
                 if under(at) != self.hovered.get_untracked() {
                     self.hovered.set(under(at));

@@ -4,6 +4,7 @@ use glam::{Vec2, vec2};
 
 use crate::shapes::{Part, block, turned};
 
+pub(super) const BENCH_SIZE: Vec2 = vec2(1.5, 1.0);
 pub(super) const BENCH_HEIGHT: f32 = 0.42;
 pub(super) const ROBOT_HEIGHT: f32 = 0.4;
 

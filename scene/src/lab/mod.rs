@@ -3,11 +3,13 @@
 //! Places are in metres, with y running south.
 
 mod machines;
+mod marks;
 mod view;
 
 use glam::{Vec2, Vec3, vec2};
 pub use machines::Machine;
 use machines::{BENCH_HEIGHT, ROBOT_HEIGHT};
+pub use marks::Marks;
 
 use crate::{
     Camera, Colour, Drawing, Light, Palette,
@@ -17,13 +19,15 @@ use crate::{
 
 const UNITS_PER_METRE: f32 = 80.0;
 const WALL_HEIGHT: f32 = 0.95;
+const FURNITURE_HEIGHT: f32 = 0.5;
 const TILE: f32 = 0.5;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lab {
     pub size: Vec2,
     pub walls: Vec<Patch>,
     pub zones: Vec<Patch>,
+    pub furniture: Vec<Patch>,
     pub benches: Vec<Bench>,
     pub rovers: Vec<Rover>,
     pub racks: Vec<Rack>,
@@ -51,7 +55,7 @@ pub struct Bench {
     pub id: u32,
     pub machine: Machine,
     pub patch: Patch,
-    pub access: Vec2,
+    pub access: Vec<Vec2>,
     pub light: Light,
 }
 
@@ -133,7 +137,7 @@ impl Lab {
             drawing.solids.extend(bench.solids(palette));
             let awaited =
                 Stroke::solid(1.2, if bench.light == Light::Standby { palette.active } else { faint });
-            drawing.lines.extend(awaited.around(&ring(bench.access, 0.13)));
+            bench.access.iter().for_each(|&at| drawing.lines.extend(awaited.around(&ring(at, 0.13))));
             if self.selected == Some(Thing::Device(bench.id)) {
                 let margin = Patch { size: bench.patch.size + 0.2, ..bench.patch };
                 drawing.lines.extend(Stroke::solid(1.5, palette.text).around(&margin.corners()));
@@ -198,6 +202,9 @@ impl Lab {
         for wall in &self.walls {
             slab(wall, [-0.12, WALL_HEIGHT], palette.raised.towards(palette.line, 0.45), palette.steel());
         }
+        for piece in &self.furniture {
+            slab(piece, [0.0, FURNITURE_HEIGHT], palette.raised.towards(palette.line, 0.8), palette.steel());
+        }
         let grid = Stroke::solid(1.0, palette.raised.towards(palette.line, 0.2));
         for (axis, across) in [(Vec2::X, Vec2::Y), (Vec2::Y, Vec2::X)] {
             for step in 1..(self.size.dot(axis) / TILE).round() as u32 {
@@ -242,7 +249,7 @@ impl Lab {
             let on_rover = self.rovers.iter().find(|rover| rover.id == holder).map(|rover| rover.pose(time));
             let on_bench = self.benches.iter().find(|bench| bench.id == holder).map(|bench| {
                 let slot = self.racks[..index].iter().filter(|other| other.on == holder).count();
-                (bench.patch.point(machines::slot(slot), BENCH_HEIGHT), bench.patch.yaw_rad())
+                (bench.patch.point(machines::slot(slot) * bench.scale(), BENCH_HEIGHT), bench.patch.yaw_rad())
             });
             let Some((origin, yaw_rad)) =
                 on_rover.map(|(at, heading)| (world(at, ROBOT_HEIGHT), heading)).or(on_bench)
@@ -271,6 +278,11 @@ impl Lab {
 }
 
 impl Bench {
+    /// Machines are drawn for a bench of the usual size, and shrink to fit a smaller one.
+    fn scale(&self) -> f32 {
+        (self.patch.size / machines::BENCH_SIZE).min_element().min(1.0)
+    }
+
     fn solids(&self, palette: &Palette) -> impl Iterator<Item = Solid> {
         let (bench, machine) =
             palette.finishes(if self.light == Light::Off { Light::Standby } else { self.light });
@@ -280,7 +292,7 @@ impl Bench {
         let parts = self.machine.parts().into_iter().map(move |(part, lit)| {
             part.rotated(self.patch.yaw_rad()).solid(
                 origin,
-                UNITS_PER_METRE,
+                UNITS_PER_METRE * self.scale(),
                 if lit { machine } else { bench },
             )
         });

@@ -12,6 +12,7 @@ mod rows;
 mod scheduler;
 mod spec;
 pub mod standard;
+pub mod survey;
 pub mod traffic;
 mod world;
 

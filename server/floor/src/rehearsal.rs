@@ -74,8 +74,11 @@ impl Fork {
                 .sum::<u64>()
         };
         let busiest = floor.layout.ids().min_by_key(|&device| std::cmp::Reverse(busy_ms(device)));
+        let duration_ms = floor.clock.0 - start.clock.0;
         Forecast {
-            duration_s: (floor.clock.0 - start.clock.0).div_ceil(1_000),
+            duration_s: duration_ms.div_ceil(1_000),
+            bottleneck_busy: busiest
+                .map_or(0.0, |device| (100 * busy_ms(device) / duration_ms.max(1)).min(100) as f32 / 100.0),
             bottleneck: busiest.map(|device| floor.layout.name(device).into()).unwrap_or_default(),
             consumables,
             travel_m: travel_m.round(),

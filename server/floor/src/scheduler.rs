@@ -104,17 +104,29 @@ impl Floor {
         targets.sort_by_key(|&device| self.queue_at(job, device));
 
         let traffic = Traffic::new(self.grid(), &self.robots, &self.obstacles, self.clock);
-        let access = |device: DeviceId| self.layout.devices[device.index()].access.map(Cell::at);
-        let handling_ms = u64::from(self.layout.ability(free[0].1, Capability::Carry)?.seconds) * 1_000;
         let last_carrier = rack.carrier.and_then(|robot| self.robot(robot));
         targets.into_iter().find_map(|to| {
-            let delivery = Delivery { from: access(place), to: access(to)?, handling_ms, last_carrier };
-            let (robot, trip) = traffic.cheapest(free.iter().map(|(index, _)| *index), delivery)?;
+            let offers =
+                free.iter().filter_map(|&(index, robot)| Some((index, self.delivery(robot, place, to)?)));
+            let (robot, trip) = traffic.cheapest(offers, last_carrier)?;
             let robot = self.fleet().nth(robot).map(|(_, id)| id);
             let mut operation =
                 self.operation_of(Capability::Carry, robot, trip.dropped.0 - self.clock.0).on(job, rack);
             (operation.row.to, operation.trip) = (Some(to), Some(trip));
             Some(operation)
+        })
+    }
+
+    /// None unless the robot's access points allow it.
+    fn delivery(&self, robot: DeviceId, from: DeviceId, to: DeviceId) -> Option<Delivery> {
+        let layout = &self.layout;
+        let cell = |device, point| Cell::at(layout.place_of(device, point).into());
+        let pickup = || Some(cell(from, layout.access(from, robot).filter(|point| point.pickup)?));
+        Some(Delivery {
+            from: if from == robot { None } else { Some(pickup()?) },
+            to: cell(to, layout.access(to, robot).filter(|point| layout.receives(to, point))?),
+            handling_ms: u64::from(layout.ability(robot, Capability::Carry)?.seconds) * 1_000,
+            loading_ms: u64::from(layout.model(to).loading_seconds.unwrap_or(0)) * 1_000,
         })
     }
 

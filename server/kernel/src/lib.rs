@@ -29,6 +29,7 @@ pub use due::Due;
 pub use gateway::LabReport;
 pub use machine::{Actor, Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
 pub use models::{Change, Hosted, ModelInput, Recruit, Reply, Turn};
+pub use plan::check_reaction;
 pub use projection::{Consumed, Filming, RoundRecords, View};
 pub use refusal::{Refusal, RefusalClass};
 pub use team::{Note, OWNER};

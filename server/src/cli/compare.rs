@@ -35,7 +35,7 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let (_, founding) = read_goal(&self.file, None)?;
+        let (_, founding) = read_goal(&self.file, None, atelier_floor::standard::layout())?;
         let campaign = founding.charter.campaign.as_ref().filter(|campaign| !campaign.bench);
         let campaign = campaign
             .context("Planners are compared in a simulated lab. Give the goal a `table` or a `model`.")?;

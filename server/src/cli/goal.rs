@@ -77,8 +77,8 @@ impl Goal {
         let Self { command, json, connection } = self;
         match command {
             Command::Create { file, seed } => {
-                let (file, _) = super::read_goal(&file, seed)?;
                 let client = connection.open()?;
+                let (file, _) = super::read_goal(&file, seed, client.get("/api/layouts/current").await?)?;
                 let created: Created = client.post("/api/goals", &file).await?;
                 print_either(json, &created, || {
                     format!("Created {0}. Watch it at {1}/goals/{0}", created.id, client.url)

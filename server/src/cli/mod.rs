@@ -5,6 +5,7 @@ mod connect;
 mod connection;
 mod goal;
 mod identity;
+mod layout;
 mod load;
 mod member;
 mod model;
@@ -18,7 +19,7 @@ mod work;
 use std::{io::Write, path::Path, process::ExitCode};
 
 use anyhow::Result;
-use atelier_api::{GoalFile, Invitation, wording};
+use atelier_api::{GoalFile, Invitation, Layout, wording};
 use clap::{Parser, Subcommand};
 use connection::Connection;
 use verbs::{AsOwner, Call, Inviting, Verbs};
@@ -45,6 +46,8 @@ enum Command {
     Compare(compare::Compare),
     /// Creates, reads and steers the goals of a running server.
     Goal(goal::Goal),
+    /// Exports, imports, checks, compares and publishes lab layouts.
+    Layout(layout::Layouts),
     #[command(flatten)]
     Invite(Call<Inviting>),
     /// Invites and joins a Claude Code or Codex agent, and prints the command that launches it.
@@ -65,7 +68,7 @@ enum Command {
     Mcp(member::Mcp),
     /// Waits for tasks, hands each to a command, and returns what it prints.
     Work(work::Work),
-    /// Has a language model act as a joined member.
+    /// Adds a language model to a goal, or runs one here as a joined member.
     #[command(subcommand)]
     Model(model::Model),
     #[command(flatten)]
@@ -100,6 +103,7 @@ impl Command {
                 let token = invitation.token.as_ref().map(|token| format!("\nAuthorization: Bearer {token}"));
                 print_either(json, &invitation, || format!("{}{}", invitation.url, token.unwrap_or_default()))
             }
+            Self::Layout(layouts) => layouts.run().await,
             Self::Connect(connect) => connect.run().await,
             Self::Load(load) => load.run().await,
             Self::Verify(verify) => verify.run().await,
@@ -119,8 +123,8 @@ impl Command {
 }
 
 /// Says on standard error whatever in the goal's files was not read just as it was written.
-fn read_goal(path: &Path, seed: Option<u64>) -> Result<(GoalFile, Founding)> {
-    let (file, founding) = intake::read(path, seed)?;
+fn read_goal(path: &Path, seed: Option<u64>, floor: Layout) -> Result<(GoalFile, Founding)> {
+    let (file, founding) = intake::read(path, seed, floor)?;
     founding.charter.campaign.iter().flat_map(|campaign| &campaign.notes).for_each(|text| note(text));
     Ok((file, founding))
 }

@@ -34,7 +34,7 @@ pub struct Run {
 
 impl Run {
     pub async fn run(self) -> Result<()> {
-        let (_, founding) = read_goal(&self.file, self.seed)?;
+        let (_, founding) = read_goal(&self.file, self.seed, atelier_floor::standard::layout())?;
         let budget = founding.charter.campaign.as_ref().map_or(0, |campaign| campaign.experiments);
         let folder = self.data.map(|path| DataFolder::open(Some(path))).transpose()?;
         let store = match &folder {

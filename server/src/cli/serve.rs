@@ -20,7 +20,7 @@ use crate::{
     data_folder::DataFolder,
     hosting,
     http::{self, Server},
-    hub::{Hub, SignIns},
+    hub::{Hub, LiveWorkspace},
     intake,
     store::Store,
 };
@@ -64,10 +64,10 @@ impl Serve {
             others.unwrap_or_default(),
             sign_in_link(&local_url, &owner_token)
         );
-        let sign_ins = SignIns::load(store).await?;
+        let workspace = LiveWorkspace::load(store).await?;
         let router = http::router(Server {
             hub,
-            sign_ins,
+            workspace,
             models: hosting::Settings::load(&folder.path)?,
             owner_token,
             public,

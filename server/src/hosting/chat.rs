@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::{Worker, halt_for, runs::Leash};
 use crate::{
-    intake,
     model::{
         Call, CallState, Ending, Endpoint, Host, Profile, Run, Runtime, Said, Step, Trouble, opening_field,
         toolbox,
@@ -168,7 +167,7 @@ impl Host for Replying<'_> {
             "propose_task" => Change::Ask(agent.addressed(Refused::parse(&arguments)?).await?),
             "propose_goal" => {
                 let file = GoalFile::from(Refused::parse::<toolbox::NewGoal>(&arguments)?);
-                tokio::task::block_in_place(|| intake::found(&file))?;
+                self.worker.server.found(&file)?;
                 Change::Create { id: system::goal_id(&system::secret()), file: file.into() }
             }
             _ => return toolbox::as_member(agent, tool, arguments, profile).await,

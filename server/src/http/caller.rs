@@ -91,7 +91,7 @@ impl Server {
             return self.is_owner_token(&bearer(headers)?).then_some(owner);
         }
         let secret = digest(CookieJar::from_headers(headers).get(&self.cookie_name())?.value().as_bytes());
-        Some(Caller { identity: self.sign_ins.identify(&secret)?, sign_in: Some(secret), credential: None })
+        Some(Caller { identity: self.workspace.identify(&secret)?, sign_in: Some(secret), credential: None })
     }
 
     /// The seat behind a member's token, which starts with its goal's id. Its grant may have ended.
@@ -149,7 +149,7 @@ impl Caller {
             Some(server.hub.goal(id).await.ok()?.shuts_out(member, self.credential.as_ref()).await)
         };
         let signed_in = futures::future::OptionFuture::from(
-            self.sign_in.as_ref().map(|secret| server.sign_ins.revoked(secret)),
+            self.sign_in.as_ref().map(|secret| server.workspace.revoked(secret)),
         );
         tokio::select! {
             Some(refusal) = at_the_door => refusal.into(),

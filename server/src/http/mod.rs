@@ -14,6 +14,8 @@ mod stream;
 
 use std::sync::Arc;
 
+use atelier_api::GoalFile;
+use atelier_kernel::workspace::Workspace;
 use axum::{Router, extract::DefaultBodyLimit, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::{
@@ -28,7 +30,8 @@ pub use pairing::Codes;
 
 use crate::{
     hosting,
-    hub::{Hub, SignIns},
+    hub::{Hub, LiveWorkspace},
+    intake::{self, Founding, Mistake},
     problem,
 };
 
@@ -37,7 +40,7 @@ pub const BODY_BYTES: usize = 24 << 20;
 
 pub struct Server {
     pub hub: Hub,
-    pub sign_ins: SignIns,
+    pub workspace: LiveWorkspace,
     pub models: hosting::Settings,
     pub owner_token: String,
     pub public: Public,
@@ -47,6 +50,13 @@ pub struct Server {
 }
 
 pub type Shared = Arc<Server>;
+
+impl Server {
+    /// On the current layout. It creates nothing.
+    pub fn found(&self, file: &GoalFile) -> Result<Founding, Mistake> {
+        tokio::task::block_in_place(|| intake::found_on(file, self.workspace.read(Workspace::current_layout)))
+    }
+}
 
 pub fn router(server: Server) -> Router {
     let compression = CompressionLayer::new().quality(CompressionLevel::Precise(4));

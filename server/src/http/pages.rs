@@ -17,7 +17,12 @@ use axum::{
 };
 use leptos::prelude::*;
 
-use super::{Server, Shared, api::people::roster_for, assets, caller::Caller};
+use super::{
+    Server, Shared,
+    api::{layouts, people::roster_for},
+    assets,
+    caller::Caller,
+};
 use crate::problem::Refused;
 use crate::{hub::Failure, system};
 
@@ -26,6 +31,7 @@ pub fn routes() -> Router<Shared> {
     let _ = any_spawner::Executor::init_tokio();
     Router::new()
         .route("/", get(home))
+        .route("/layouts", get(layout_editor))
         .route("/goals/new", get(new_goal))
         .route("/goals/{id}", get(async |server, id, request| goal(server, id, Tab::Studio, request).await))
         .route("/goals/{id}/lab", get(async |server, id, request| goal(server, id, Tab::Lab, request).await))
@@ -60,7 +66,7 @@ async fn home(State(server): State<Shared>, request: Request) -> Response {
 
 /// A workspace with one goal opens on it, so that a newcomer's first sight is the team at work.
 async fn sign_in(server: &Server, headers: &HeaderMap) -> Result<Response, Failure> {
-    let secret = server.sign_ins.sign_in(Identity::Owner).await?;
+    let secret = server.workspace.sign_in(Identity::Owner).await?;
     let to = match server.hub.summaries(&Identity::Owner).await?.as_slice() {
         [only] => format!("/goals/{}", only.id),
         _ => "/".into(),
@@ -70,7 +76,7 @@ async fn sign_in(server: &Server, headers: &HeaderMap) -> Result<Response, Failu
 
 async fn sign_out(State(server): State<Shared>, headers: HeaderMap) -> Result<Response, Refused> {
     if let Some(secret) = server.person(&headers).and_then(|caller| caller.sign_in) {
-        server.sign_ins.record(workspace::Event::SignedOut { secret }).await?;
+        server.workspace.record(workspace::Event::SignedOut { secret }).await?;
     }
     Ok((server.set_cookie(&headers, None), Redirect::to("/")).into_response())
 }
@@ -78,6 +84,13 @@ async fn sign_out(State(server): State<Shared>, headers: HeaderMap) -> Result<Re
 async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
     signed_in(&server, None, request, async |caller: Caller| caller.owner_only().map(|()| Page::NewGoal))
         .await
+}
+
+async fn layout_editor(State(server): State<Shared>, request: Request) -> Response {
+    signed_in(&server, None, request, async |caller: Caller| {
+        Ok(Page::Layouts { draft: layouts::draft(State(server.clone()), caller).await?.0 })
+    })
+    .await
 }
 
 async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, request: Request) -> Response {
@@ -173,7 +186,7 @@ async fn join(
             .submit(Input::Join { invitation: digest(token.as_bytes()), entrant: Entrant::Person }, None)
             .await?;
         seats.extend(receipt.id.map(|member| (id.clone(), MemberId(member))));
-        Ok(server.sign_ins.sign_in(Identity::Guest(seats)).await?)
+        Ok(server.workspace.sign_in(Identity::Guest(seats)).await?)
     };
     match joined.await {
         Ok(secret) => {

@@ -69,7 +69,7 @@ async fn redeem(State(server): State<Shared>, Path(code): Path<String>, request:
     if server.codes.unexpired().remove(&digest(code.as_bytes())).is_none() {
         return render(Err(void()), 0, request).await;
     }
-    let signed_in = server.sign_ins.sign_in(Identity::Owner).await.map_err(Refused::from);
+    let signed_in = server.workspace.sign_in(Identity::Owner).await.map_err(Refused::from);
     signed_in
         .map(|secret| (server.set_cookie(request.headers(), Some(&secret)), Redirect::to("/")))
         .into_response()

@@ -4,7 +4,7 @@ mod driver;
 mod feed;
 mod live_goal;
 mod members;
-mod sign_ins;
+mod workspace;
 mod writing;
 
 use std::{
@@ -17,8 +17,8 @@ use atelier_api::{GoalId, GoalSummary, InboxItem, MemberId, Overview};
 use atelier_kernel::{Goal, OWNER, Refusal, workspace::Identity};
 pub use feed::{Message, Resume, Subscription};
 pub use live_goal::LiveGoal;
-pub use sign_ins::SignIns;
 use tokio::sync::broadcast;
+pub use workspace::LiveWorkspace;
 
 use crate::{
     intake::Founding,

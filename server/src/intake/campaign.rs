@@ -3,7 +3,7 @@
 use std::{fmt::Display, ops::RangeInclusive, sync::Arc};
 
 use atelier_api::{
-    Direction, GoalFile, LabSection, Label, Measure, Model, Objective, ObjectiveSection, Readings,
+    Direction, GoalFile, LabSection, Label, Layout, Measure, Model, Objective, ObjectiveSection, Readings,
     Requirement, Space, Stock, cell::same_name, wording,
 };
 use atelier_kernel::{
@@ -40,6 +40,7 @@ struct Source {
 pub(super) fn found(
     file: &GoalFile,
     lab: &LabSection,
+    floor: Arc<Layout>,
 ) -> Result<(Campaign, Truth, Option<Readings>), Mistake> {
     let wanted = file.objective.clone().unwrap_or_default();
     let mut objective = objective(&wanted, lab)?;
@@ -70,7 +71,7 @@ pub(super) fn found(
     }
     label(&mut objective, measures, &wanted, &space)?;
 
-    let setup = setup(file, lab, &space)?;
+    let setup = setup(file, lab, &space, floor)?;
     policy::narrow(&setup.policy, &mut space, &mut chemistry)?;
     let mixture = table::mixture(seen).filter(|_| bench && lab.constraints.is_none());
     notes.extend(mixture.iter().map(|sum| {
@@ -115,6 +116,7 @@ pub(super) fn found(
     };
     if !bench {
         words("lab.procedure", campaign.check_procedure(&campaign.lab.procedure))?;
+        words("parameters", campaign.check_search())?;
     }
     Ok((campaign, truth, history))
 }
@@ -276,6 +278,7 @@ fn source(file: &GoalFile, lab: &LabSection, roles: Roles) -> Result<Source, Mis
                 faults: vec![],
                 fault_rate: None,
                 procedure: None,
+                layout: None,
                 vials: None,
                 reagent_ml: None,
                 ..lab.clone()
@@ -283,7 +286,7 @@ fn source(file: &GoalFile, lab: &LabSection, roles: Roles) -> Result<Source, Mis
             if file.policy.is_some() || simulated != *lab {
                 return mistake(
                     "lab.bench",
-                    "The bench has no simulated devices, so it takes no policy, procedure, faults or stock.",
+                    "The bench has no simulated devices, so it takes no policy, procedure, layout, faults or stock.",
                     "Remove those.",
                 );
             }
@@ -350,8 +353,12 @@ fn leaves_something(history: &Readings, space: &Space) -> Result<(), Mistake> {
     Ok(())
 }
 
-fn setup(file: &GoalFile, lab: &LabSection, space: &Space) -> Result<Lab, Mistake> {
+fn setup(file: &GoalFile, lab: &LabSection, space: &Space, floor: Arc<Layout>) -> Result<Lab, Mistake> {
     let standard = Lab::default();
+    let own = uploaded("lab.layout", &lab.layout, &lab.layout_text)?;
+    let own =
+        own.map(|(name, text)| super::read_layout(&file_name(name), text, &standard.layout)).transpose()?;
+    own.iter().try_for_each(|layout| words("lab.layout", atelier_kernel::workspace::usable(layout)))?;
     let procedure = lab.procedure.clone().unwrap_or(standard.procedure);
     Ok(Lab {
         policy: policy::checked(file.policy.clone().unwrap_or_default(), space, &procedure)?,
@@ -365,7 +372,7 @@ fn setup(file: &GoalFile, lab: &LabSection, space: &Space) -> Result<Lab, Mistak
                 0.0..=MOST_STOCK,
             )?,
         },
-        ..standard
+        layout: own.map_or(floor, Arc::new),
     })
 }
 

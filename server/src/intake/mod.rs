@@ -4,14 +4,19 @@ mod campaign;
 mod expression;
 mod file;
 mod history;
+mod layout_file;
 mod policy;
 mod space;
 
-use atelier_api::{Digest, GoalFile, Readings, Reference, wording};
+use std::sync::Arc;
+
+use atelier_api::{Digest, GoalFile, Layout, Readings, Reference, wording};
+use atelier_floor::standard;
 use atelier_kernel::{Charter, Refusal, limits};
 use atelier_lab::Truth;
 pub use campaign::in_file;
-pub use file::{example, read, read_table};
+pub use file::{example, read, read_table, read_toml};
+pub use layout_file::{read_layout, write_layout};
 
 /// All that it takes to create a goal.
 #[derive(Clone, Debug)]
@@ -45,7 +50,13 @@ fn mistake<T>(
     Err(Mistake { place: Place::Key(key), problem: problem.into(), remedy: remedy.into() })
 }
 
+/// On the standard floor.
 pub fn found(file: &GoalFile) -> Result<Founding, Mistake> {
+    found_on(file, standard::layout().into())
+}
+
+/// A simulated lab gets `floor`, unless the file names a layout of its own.
+pub fn found_on(file: &GoalFile, floor: Arc<Layout>) -> Result<Founding, Mistake> {
     let sections = [
         ("objective", file.objective.is_some()),
         ("budget", file.budget.is_some()),
@@ -60,7 +71,7 @@ pub fn found(file: &GoalFile) -> Result<Founding, Mistake> {
             remedy,
         );
     }
-    let founded = file.lab.as_ref().map(|lab| campaign::found(file, lab)).transpose()?;
+    let founded = file.lab.as_ref().map(|lab| campaign::found(file, lab, floor)).transpose()?;
     let (campaign, truth, history) = founded
         .map_or((None, None, None), |(campaign, truth, history)| (Some(campaign), Some(truth), history));
     let charter = Charter {
@@ -131,6 +142,8 @@ pub fn in_plain_words(message: &str) -> String {
         ("u32", "a whole number"),
         ("u64", "a whole number"),
         ("f64", "a number"),
+        ("f32", "a number"),
+        ("an array of length 2", "two numbers in square brackets"),
         ("a sequence", "a list"),
     ];
     names.iter().fold(message.trim_end().into(), |message, (rust, plain)| {

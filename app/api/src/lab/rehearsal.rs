@@ -20,6 +20,8 @@ pub struct Forecast {
     pub duration_s: u64,
     /// The name of the busiest device.
     pub bottleneck: String,
+    /// The share of the time for which it works.
+    pub bottleneck_busy: f32,
     pub consumables: Stock,
     pub travel_m: f32,
     /// How often a person is needed.

@@ -3,12 +3,11 @@
 use std::{f64::consts::SQRT_2, sync::OnceLock};
 
 use atelier_api::{Area, DeviceKind, Layout, Metres};
-use glam::{Vec2, vec2};
 use pathfinding::prelude::dijkstra_reach;
 use serde::{Deserialize, Serialize};
 
-/// A robot fits inside one cell.
-const CELL_M: f32 = 0.5;
+/// A robot fits inside one cell, and a cell is free only if all of it is.
+const CELL_M: f32 = Layout::CELL_M;
 
 const HEADINGS: [(i16, i16); 8] = [(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)];
 
@@ -22,6 +21,10 @@ impl Cell {
 
     pub fn middle(self) -> Metres {
         [self.0, self.1].map(|index| (f32::from(index) + 0.5) * CELL_M)
+    }
+
+    pub(crate) fn square(self) -> Area {
+        Area { at: self.middle(), size: [CELL_M; 2], turn_deg: 0.0 }
     }
 
     /// The two cells beside a diagonal step. For a straight one, they are its own ends.
@@ -58,23 +61,42 @@ impl Grid {
 
     /// The fleet moves at the speed of its slowest robot.
     pub fn of(layout: &Layout) -> Self {
-        let fixed = layout.ids().filter(|&device| layout.model(device).kind != DeviceKind::Robot);
-        let closed: Vec<Area> = fixed
-            .map(|device| layout.footprint(device))
-            .chain([&layout.walls[..], &layout.zones].concat())
-            .collect();
-        let robots = || layout.of_kind(DeviceKind::Robot).map(|robot| layout.model(robot));
-        let radius = robots().map(|model| model.size[0].max(model.size[1]) / 2.0).fold(0.0, f32::max);
-        let speed = robots().filter_map(|model| model.speed_m_s).fold(f32::MAX, f32::min);
-        let is_free = |cell: Cell| closed.iter().all(|area| distance(area, cell.middle().into()) >= radius);
-        Self::new(Cell::at(layout.size), is_free, (CELL_M / speed * 1_000.0).round() as u64)
+        let speeds = layout.of_kind(DeviceKind::Robot).filter_map(|robot| layout.model(robot).speed_m_s);
+        let step_ms = (CELL_M / speeds.fold(f32::MAX, f32::min) * 1_000.0).round() as u64;
+        let mut grid = Self::new(Cell::at(layout.size), |_| true, step_ms);
+        for (_, area) in layout.obstacles() {
+            let [Cell(west, north), Cell(east, south)] = area.bounds().map(|corner| Cell::at(corner.into()));
+            let (columns, rows) =
+                (west.max(0)..=east.min(grid.columns - 1), north.max(0)..=south.min(grid.rows - 1));
+            for cell in rows.flat_map(|y| columns.clone().map(move |x| Cell(x, y))) {
+                let index = grid.index(cell);
+                grid.free[index] = grid.free[index] && !area.overlaps(&cell.square());
+            }
+        }
+        grid
+    }
+
+    /// By index, the cells that a robot can get to without entering any that are `closed`.
+    pub(crate) fn reachable(&self, from: Cell, closed: &[Cell]) -> Vec<bool> {
+        let (mut open, mut reached) = (self.free.clone(), vec![false; self.len()]);
+        closed.iter().filter(|&&cell| self.is_free(cell)).for_each(|&cell| open[self.index(cell)] = false);
+        let mut frontier = vec![from];
+        while let Some(cell) = frontier.pop() {
+            if self.is_free(cell) && std::mem::take(&mut open[self.index(cell)]) {
+                reached[self.index(cell)] = true;
+                // A diagonal step needs both cells beside it, so it leads nowhere new.
+                frontier
+                    .extend(HEADINGS[..4].iter().map(|(east, south)| Cell(cell.0 + east, cell.1 + south)));
+            }
+        }
+        reached
     }
 
     pub(super) fn len(&self) -> usize {
         self.free.len()
     }
 
-    pub(super) fn index(&self, Cell(x, y): Cell) -> usize {
+    pub(crate) fn index(&self, Cell(x, y): Cell) -> usize {
         y as usize * self.columns as usize + x as usize
     }
 
@@ -103,9 +125,4 @@ impl Grid {
         });
         Some(times[self.index(from)]).filter(|&time| time != u32::MAX).map(u64::from)
     }
-}
-
-fn distance(area: &Area, point: Vec2) -> f32 {
-    let local = Vec2::from_angle(-area.turn_deg.to_radians()).rotate(point - Vec2::from(area.at));
-    (local.abs() - Vec2::from(area.size) / 2.0).max(vec2(0.0, 0.0)).length()
 }

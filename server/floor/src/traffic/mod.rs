@@ -38,7 +38,8 @@ pub struct Delivery {
     pub from: Option<Cell>,
     pub to: Cell,
     pub handling_ms: u64,
-    pub last_carrier: Option<usize>,
+    /// How much longer the robot stays where it sets the rack down.
+    pub loading_ms: u64,
 }
 
 /// Everything that a new path must keep clear of.
@@ -55,27 +56,32 @@ impl<'a> Traffic<'a> {
         Self { grid, robots, reserved: Reservations::new(grid, robots, obstacles, now), now }
     }
 
-    /// Of the `free` robots, the one that can deliver soonest.
-    pub fn cheapest(&self, free: impl Iterator<Item = usize>, delivery: Delivery) -> Option<(usize, Trip)> {
-        let Delivery { from, to, handling_ms, last_carrier } = delivery;
-        let errands: Vec<_> =
-            from.into_iter().chain([to]).map(|cell| Errand { cell, dwell_ms: handling_ms }).collect();
+    /// Each free robot has access points of its own. Gives the one that can deliver soonest.
+    pub fn cheapest(
+        &self,
+        free: impl Iterator<Item = (usize, Delivery)>,
+        last_carrier: Option<usize>,
+    ) -> Option<(usize, Trip)> {
         let penalty =
             |robot| if last_carrier.is_some_and(|last| last != robot) { CHANGE_PENALTY_MS } else { 0 };
-        let at_best = |robot: usize| {
+        let at_best = |(robot, Delivery { from, to, handling_ms, loading_ms })| {
+            let pickup = from.map(|cell| Errand { cell, dwell_ms: handling_ms });
+            let errands: Vec<_> =
+                pickup.into_iter().chain([Errand { cell: to, dwell_ms: handling_ms + loading_ms }]).collect();
             let Stop(cell, at) = self.start(robot).last();
-            Some((at.0 + search::unhindered_ms(self.grid, cell, &errands)? + penalty(robot), robot))
+            Some((at.0 + search::unhindered_ms(self.grid, cell, &errands)? + penalty(robot), robot, errands))
         };
         let mut candidates: Vec<_> = free.filter_map(at_best).collect();
-        candidates.sort_unstable();
+        candidates.sort_unstable_by_key(|(bound, robot, _)| (*bound, *robot));
 
         let mut best: Option<(u64, usize, Trip)> = None;
-        for (bound, robot) in candidates {
+        for (bound, robot, errands) in candidates {
             if best.as_ref().is_some_and(|(cost, ..)| *cost <= bound) {
                 break;
             }
             let Some((path, done)) = self.route(robot, &errands) else { continue };
-            let (picked, dropped) = (from.map_or(self.now, |_| done[0]), done[errands.len() - 1]);
+            let (picked, dropped) =
+                (if errands.len() > 1 { done[0] } else { self.now }, done[errands.len() - 1]);
             let cost = dropped.0 + penalty(robot);
             if best.as_ref().is_none_or(|(least, ..)| cost < *least) {
                 best = Some((cost, robot, Trip { path, picked, dropped }));

@@ -9,6 +9,7 @@ use atelier_api::{
     Authority, Brief, Conditions, Detector, MemberId, Plan, Purpose, Role, RoundId, Sample, TaskId,
     TaskState, VersionId, command::OrderChecks, wording,
 };
+pub use procedure::check_reaction;
 pub(crate) use requests::{operate, rehearse};
 use serde::{Deserialize, Serialize};
 

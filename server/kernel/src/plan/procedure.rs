@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use atelier_api::{
-    Capability, DeviceId, HumanInput, InputKind, Layout, ProcedureStep, Purpose, Sample, Space, Value,
+    Capability, DeviceId, Domain, HumanInput, InputKind, Layout, ProcedureStep, Purpose, Sample, Space, Value,
 };
-use atelier_floor::{Call, Heat, RunSpec};
+use atelier_floor::{
+    Call, Heat, RunSpec,
+    standard::{DISPENSE_ML, REACT_MINUTES},
+};
 
 use crate::{Campaign, Refusal, decision::canonical, digest, limits};
 
 const STEPS: usize = 20;
 const INPUTS: usize = 10;
 const VIAL_ML: f64 = 8.0;
-const DISPENSE_ML: f64 = 2.0;
-const REACT_MINUTES: f64 = 3.0;
 
 /// Thirty days, for a wait and for a person's step.
 const LONGEST_MINUTES: f64 = 43_200.0;
@@ -60,6 +61,32 @@ impl Campaign {
         Err(Refusal::invalid(problem, remedy))
     }
 
+    /// Refuses a search that would set any reactor beyond its limits.
+    pub fn check_search(&self) -> Result<(), Refusal> {
+        for parameter in &self.space.parameters {
+            let (Some(input), Domain::Range { min, max, .. }) =
+                (parameter.reactor_input(), &parameter.domain)
+            else {
+                continue;
+            };
+            for end in [*min, *max] {
+                let setting = |name| (name == input).then_some(end);
+                let step = ProcedureStep {
+                    celsius: setting("celsius"),
+                    minutes: setting("minutes"),
+                    ..ProcedureStep::plainly(Capability::React)
+                };
+                check_step(&step, &self.lab.layout, None).map_err(|refusal| {
+                    Refusal::invalid(
+                        format!("The search varies {}, and {refusal}", parameter.label.name),
+                        "Narrow it, or use another layout.",
+                    )
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn compile(&self, steps: &[ProcedureStep], purpose: Purpose, samples: Vec<Sample>) -> RunSpec {
         let heat = |step: &ProcedureStep, sample: &Sample| {
             let conditions = sample.conditions.as_ref()?;
@@ -74,6 +101,15 @@ impl Campaign {
             steps.iter().map(|step| call(step, || samples.iter().map(|sample| heat(step, sample)).collect()));
         seal(purpose, calls.collect(), samples, None)
     }
+}
+
+/// Refuses a reaction time that one of the layout's reactors cannot keep to.
+pub fn check_reaction(layout: &Layout, minutes: f64) -> Result<(), Refusal> {
+    check_step(
+        &ProcedureStep { minutes: Some(minutes), ..ProcedureStep::plainly(Capability::React) },
+        layout,
+        None,
+    )
 }
 
 /// One capability, with the readback that it declares, on a vial of the standard.

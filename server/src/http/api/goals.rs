@@ -20,7 +20,6 @@ use crate::{
         extract::{Path, Query, Write},
         guard::Signed,
     },
-    intake,
     store::KeyedRequest,
 };
 
@@ -55,7 +54,7 @@ pub async fn overview(State(server): State<Shared>, caller: Caller) -> Answer<Ov
 
 pub async fn create(State(server): State<Shared>, caller: Caller, write: Write<GoalFile>) -> Answer<Created> {
     caller.owner_only()?;
-    let founding = tokio::task::block_in_place(|| intake::found(&write.body))?;
+    let founding = server.found(&write.body)?;
     Ok(Json(Created { id: server.hub.create(founding, write.keyed(OWNER)).await? }))
 }
 

@@ -4,6 +4,7 @@ mod artifacts;
 pub mod goals;
 mod joining;
 pub mod lab;
+pub mod layouts;
 pub mod models;
 pub mod people;
 pub mod science;
@@ -180,6 +181,37 @@ pub fn routes() -> Router<Shared> {
         .api_route(
             "/api/settings/profiles/{name}",
             delete_with(models::delete_profile, says("Deletes a saved profile. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts",
+            post_with(layouts::publish, says("Publishes the draft layout. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts/current",
+            get_with(layouts::current, says("Reads the layout that new goals get. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts/draft",
+            get_with(layouts::draft, says("Reads the draft and its blockers. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts/draft",
+            post_with(layouts::save, says("Saves and checks the draft. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts/comparisons",
+            post_with(
+                layouts::compare,
+                says("Rehearses a plan on the draft and the current layout. For the owner."),
+            ),
+        )
+        .api_route(
+            "/api/layouts/file",
+            get_with(layouts::export, says("Downloads a layout as TOML. For the owner.")),
+        )
+        .api_route(
+            "/api/layouts/file",
+            post_with(layouts::read, says("Reads a layout file, and keeps nothing. For the owner.")),
         )
         .api_route(
             "/api/sign-ins",

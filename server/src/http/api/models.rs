@@ -21,7 +21,6 @@ use crate::{
         extract::{Path, Query, Write},
     },
     hub::Failure,
-    intake,
     problem::Refused,
 };
 
@@ -124,7 +123,7 @@ pub async fn found_proposed(server: &Server, visit: &Visit, confirm: &Confirm) -
         visit.goal.read(|goal| goal.proposal(confirm.proposal).map(|open| open.change.clone())).await?;
     if let Ok(Change::Create { id, file }) = proposal {
         visit.caller.owner_only()?;
-        server.hub.create_as(id, tokio::task::block_in_place(|| intake::found(&file))?, None).await?;
+        server.hub.create_as(id, server.found(&file)?, None).await?;
     }
     Ok(())
 }

@@ -111,6 +111,6 @@ pub async fn inbox(
 
 pub async fn sign_out_all(State(server): State<Shared>, caller: Caller) -> Result<NoContent, Refused> {
     caller.owner_only()?;
-    server.sign_ins.record(workspace::Event::AllSignedOut).await?;
+    server.workspace.record(workspace::Event::AllSignedOut).await?;
     Ok(NoContent)
 }

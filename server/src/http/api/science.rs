@@ -41,7 +41,7 @@ pub struct Which {
     analysis: Option<VersionId>,
 }
 
-fn bytes_of(file: &File) -> Result<Vec<u8>, Refused> {
+pub(super) fn bytes_of(file: &File) -> Result<Vec<u8>, Refused> {
     BASE64_STANDARD.decode(&file.base64).map_err(|error| {
         Refused::locally(format!("`base64` is not base64: {error}"), "Use the standard alphabet.")
     })

@@ -1,10 +1,10 @@
-//! The workspace's log: who is signed in.
+//! The workspace's log: who is signed in, and the published layouts.
 
 use std::sync::Arc;
 
 use atelier_api::Digest;
 use atelier_kernel::{
-    digest,
+    Refusal, digest,
     workspace::{Event, Identity, Workspace},
 };
 use tokio::sync::{Mutex, watch};
@@ -16,18 +16,18 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub struct SignIns {
+pub struct LiveWorkspace {
     store: Store,
     /// The log's length. Holding it makes this the only writer.
     seq: Arc<Mutex<u64>>,
     workspace: watch::Sender<Workspace>,
 }
 
-impl SignIns {
+impl LiveWorkspace {
     pub async fn load(store: Store) -> Result<Self, StoreError> {
-        let sign_ins = Self { store, seq: Arc::default(), workspace: watch::Sender::default() };
-        sign_ins.catch_up(&mut *sign_ins.seq.lock().await).await?;
-        Ok(sign_ins)
+        let workspace = Self { store, seq: Arc::default(), workspace: watch::Sender::default() };
+        workspace.catch_up(&mut *workspace.seq.lock().await).await?;
+        Ok(workspace)
     }
 
     pub fn identify(&self, secret: &Digest) -> Option<Identity> {
@@ -50,9 +50,22 @@ impl SignIns {
         Ok(secret)
     }
 
+    pub fn read<T>(&self, look: impl FnOnce(&Workspace) -> T) -> T {
+        look(&self.workspace.borrow())
+    }
+
     pub async fn record(&self, event: Event) -> Result<(), Failure> {
+        self.decide(|_| Ok(Some(event))).await
+    }
+
+    /// Nothing else is recorded between the decision and its event.
+    pub async fn decide(
+        &self,
+        decide: impl FnOnce(&Workspace) -> Result<Option<Event>, Refusal>,
+    ) -> Result<(), Failure> {
         let mut seq = self.seq.lock().await;
         self.catch_up(&mut seq).await?;
+        let Some(event) = self.read(decide)? else { return Ok(()) };
         self.store
             .append(Append::to_workspace(*seq + 1, system::now(), &event))
             .await
