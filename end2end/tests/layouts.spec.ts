@@ -152,9 +152,13 @@ test("the draft resumes, and two tabs never overwrite each other unasked", async
   await saved(second);
   await press(first, "File…");
   const download = first.waitForEvent("download");
-  await first.getByRole("link", { name: "Export the draft" }).click();
+  await press(first, "Export the draft");
   await first.getByLabel("A layout file").setInputFiles(await (await download).path());
   await answer(first);
-  await expect(width(first)).toHaveValue("14");
-  await saved(first);
+  // It exported what this tab showed, and not the other's later save.
+  await expect(width(first)).toHaveValue("12");
+  await type(objects(first), { "Floor, east (m)": 11 });
+  await first.keyboard.press("Control+z");
+  await expect(width(first)).toHaveValue("12");
+  await expect(first.getByRole("alert")).toContainText("changed in another tab");
 });

@@ -26,7 +26,7 @@ fn hall(objects: usize, robots: usize) -> Layout {
     );
     let point = |robot| AccessPoint {
         robot: DeviceId::after(robot),
-        offset: [0.0, 0.75],
+        offset: [robot as f32 / 100.0, 0.75],
         delivery: true,
         operation: true,
         pickup: true,
@@ -55,9 +55,16 @@ pub async fn checks() {
             size: [clear.size[0], 0.1],
             turn_deg: 0.0,
         };
+        let mut divided = clear.clone();
+        divided.walls[0] = Area {
+            at: [clear.size[0] / 2.0, 2.25 + 3.0 * (clear.size[1] / 6.0).floor()],
+            ..cut_off.walls[0]
+        };
         heaped.devices.iter_mut().skip(robots).for_each(|device| device.at = device.at.map(|at| at / 3.0));
         assert_eq!(survey::blockers(&clear), []);
-        for (state, mut layout) in [("all cut off", cut_off), ("heaped up", heaped), ("clear", clear)] {
+        for (state, mut layout) in
+            [("all cut off", cut_off), ("half cut off", divided), ("heaped up", heaped), ("clear", clear)]
+        {
             let what = format!(
                 "{} objects, {state} ({} blockers)",
                 layout.pieces().count(),

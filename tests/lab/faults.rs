@@ -17,7 +17,7 @@ impl Bench {
     }
 
     /// Does whatever is asked of the owner, until the goal completes.
-    fn see_through(&mut self) {
+    pub fn see_through(&mut self) {
         for _ in 0..200 {
             let Replica { goal, workcell, .. } = self.settle();
             match (goal.phase, workcell.unwrap().human_tasks.first()) {

@@ -26,13 +26,13 @@ fn mistake(goal: Value) -> String {
 }
 
 /// A headless goal, with the auditor watching every commit.
-struct Bench {
+pub struct Bench {
     run: Headless,
     auditor: Auditor,
 }
 
 impl Bench {
-    fn new(goal: Value) -> Self {
+    pub fn new(goal: Value) -> Self {
         let (run, _) = Headless::start(intake::found(&serde_json::from_value(goal).unwrap()).unwrap());
         Self { auditor: Auditor::new(&run.goal), run }
     }
@@ -41,7 +41,7 @@ impl Bench {
         self.run.advance().unwrap().map(|commit| self.auditor.see(&self.run.goal, &commit)).is_some()
     }
 
-    fn settle(&mut self) -> atelier_api::Replica {
+    pub fn settle(&mut self) -> atelier_api::Replica {
         while self.step() {}
         self.run.snapshot()
     }

@@ -1,6 +1,6 @@
 //! Each blocker, on the standard floor with one thing changed.
 
-use atelier_api::{Area, DeviceId, Layout, LayoutCheck, LayoutCheck::*, Piece, TrialPlan};
+use atelier_api::{Area, Capability, DeviceId, Layout, LayoutCheck, LayoutCheck::*, Piece, TrialPlan};
 use atelier_floor::{standard, survey};
 
 const STORE: usize = 0;
@@ -142,4 +142,24 @@ fn what_a_floor_delivers_follows_from_its_robots_their_points_and_its_equipment(
     });
     assert!(one_robot > usual && unserved > seconds(|it| it.models[3].offers[0].seconds = 1_200) * 3 / 2);
     assert!(seconds(|it| it.models[3].loading_seconds = Some(200)) > usual + 200);
+}
+
+#[test]
+fn two_that_overlap_are_one_blocker() {
+    let blockers = survey::blockers(&changed(|it| it.devices[BALANCE].at[0] = 6.0));
+    assert_eq!(blockers.iter().map(|it| &it.cause[..]).collect::<Vec<_>>(), ["Balance overlaps Reactor 1."]);
+}
+
+#[test]
+fn steps_that_need_a_leg_which_no_robot_has_are_told_which() {
+    let layout = changed(|it| {
+        it.devices[STORE].access[1].pickup = false;
+        it.devices[DETECTOR_B].access[0].delivery = false;
+    });
+    assert_eq!(survey::blockers(&layout), []);
+    assert_eq!(survey::missing_leg(&layout, &Capability::DIRECT, None), None);
+    assert_eq!(
+        survey::missing_leg(&layout, &[Capability::Measure], Some(DeviceId::after(DETECTOR_B))).unwrap(),
+        "No robot can take a rack from Store to Detector B."
+    );
 }

@@ -86,6 +86,10 @@ async fn a_layout_and_its_models_travel_as_a_file() {
     assert!(scratch.prints(&["layout", "publish"]).contains("revision 2"));
     assert_eq!(scratch.prints(&["layout", "export", "--revision", "1"]), standard);
 
+    scratch.write("bare.toml", &standard[..standard.find("[[models]]").unwrap()]);
+    scratch.prints(&["layout", "import", "bare.toml"]);
+    assert_eq!(scratch.prints(&["layout", "export"]), standard, "a floor inherited the draft's faster robot");
+
     scratch.write(
         "goal.toml",
         "title = 'Hot'\n[budget]\nexperiments = 8\n[lab]\nmodel = 'snar'\nlayout = 'own.toml'",

@@ -1,13 +1,13 @@
-//! A layout that passes the checks can run a campaign, and survives its file.
+//! A layout that passes the checks can run a campaign, with repairs if it has faults, and survives its file.
 
-use atelier::{headless::Headless, intake};
-use atelier_api::{AccessPoint, Area, DeviceId, Layout, Metres, Phase, Piece, Placement};
+use atelier::intake;
+use atelier_api::{AccessPoint, Area, DeviceId, Fault, Layout, Metres, Phase, Piece, Placement};
 use atelier_floor::{standard, survey};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
-use crate::support::auditor::Auditor;
+use crate::lab::Bench;
 
 pub fn repair(layout: &mut Layout, piece: Piece, to: Metres) {
     match piece {
@@ -110,18 +110,19 @@ fn every_generated_layout_that_passes_the_checks_completes_an_audited_campaign()
     let mut passed = 0;
     for (seed, layout) in (0..cases).map(|seed| (seed, generate(seed))) {
         let text = intake::write_layout(&layout);
-        assert_eq!(intake::read_layout("floor.toml", &text, &standard::layout()).unwrap(), layout);
-        let goal = json!({"title": "Lab", "seed": seed, "budget": {"experiments": 12, "batch": 8}, "lab": {"model": "snar", "layout": "floor.toml", "layout_text": text}});
-        let founding = intake::found(&serde_json::from_value(goal).unwrap());
+        assert_eq!(intake::read_layout("floor.toml", &text, &standard::layout()).unwrap().layout, layout);
+        let faults = if seed % 2 == 0 { &[][..] } else { &Fault::ON_THE_FLOOR };
+        let lab = json!({"model": "snar", "layout": "floor.toml", "layout_text": text, "faults": faults, "fault_rate": 6});
+        let goal =
+            json!({"title": "Lab", "seed": seed, "budget": {"experiments": 12, "batch": 8}, "lab": lab});
+        let founding = intake::found(&serde_json::from_value(goal.clone()).unwrap());
         assert_eq!(founding.is_ok(), survey::blockers(&layout).is_empty());
-        let Ok(founding) = founding else { continue };
-        let (mut run, _) = Headless::start(founding);
-        let mut auditor = Auditor::new(&run.goal);
-        while let Some(commit) = run.advance().unwrap() {
-            auditor.see(&run.goal, &commit);
+        if founding.is_err() {
+            continue;
         }
-        assert_eq!(run.report().phase, Phase::Completed, "seed {seed}: {:?}", run.report().reason);
-        auditor.close();
+        let mut bench = Bench::new(goal);
+        assert!(!faults.is_empty() || bench.settle().goal.phase == Phase::Completed, "seed {seed}");
+        bench.see_through();
         passed += 1;
     }
     println!("{passed} of {cases} passed the checks");

@@ -57,7 +57,7 @@ fn device(room: Room, projector: Projector, id: DeviceId) -> AnyView {
         .offers
         .iter()
         .map(|ability| ability.capability)
-        .find(|capability| Capability::DIRECT.contains(capability));
+        .find(|capability| Capability::DIRECT.contains(capability) && layout.devices[id.index()].served);
     let repairs = move || {
         let has_failed = |cell: &&WorkcellRow| cell.floor.devices[id.index()].activity == Activity::Failed;
         room.rows.read(RowKey::Workcell, |rows| {

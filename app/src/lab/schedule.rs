@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use atelier_api::{DeviceId, OperationRow, Progress, RowKey, wording};
+use atelier_api::{DeviceId, DeviceKind, OperationRow, Progress, RowKey, wording};
 use leptos::prelude::*;
 
 use super::Projector;
@@ -78,7 +78,8 @@ pub fn chart(room: Room, projector: Projector) -> AnyView {
             </li>
         }
     };
-    let lanes = projector.layout.read_value().ids().map(lane).collect_view();
+    let layout = projector.layout.get_value();
+    let lanes = layout.served().chain(layout.of_kind(DeviceKind::Robot)).map(lane).collect_view();
     let length = move || {
         chart.with(|chart| {
             format!("In use, over {}", wording::duration(chart.known.saturating_sub(chart.from) / 1_000))

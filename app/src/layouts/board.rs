@@ -22,15 +22,23 @@ use crate::{
 const SLACK_PX: f32 = 6.0;
 const LABEL_PX: Vec2 = Vec2::new(76.0, 16.0);
 
-/// In a narrower viewport there are no labels to leave room for.
+/// In a narrower viewport only the selected device has a label.
 const NARROW_PX: f32 = 500.0;
 
 pub fn board(desk: Desk) -> AnyView {
     let (frame, area) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
     let (renderer, pointing) = (RwSignal::new(None), RwSignal::new(false));
-    let size = Memo::new(move |_| Vec2::from(desk.layout.read().size));
+    // Equipment that a smaller floor has left outside stays in view.
+    let size = Memo::new(move |_| {
+        let layout = desk.settled.read();
+        let places = layout.devices.iter().map(|placed| Vec2::from(placed.at));
+        places.fold(
+            Vec2::from(layout.size),
+            |size, at| if at.cmple(size).all() { size } else { size.max(at + 1.0) },
+        )
+    });
     let viewer = Viewer::new(Angle::PLAN, move |angle, viewport| {
-        // It fits the bare floor, so that no edit but a new size moves the camera.
+        // It fits the bare floor, so that no edit within it moves the camera.
         let inner = viewport - 2.0 * (LABEL_PX + 10.0) * f32::from(viewport.x > NARROW_PX);
         Camera { viewport, ..Lab { size: size.get(), ..Lab::default() }.fit(angle, inner, LABEL_PX) }
     });
@@ -54,12 +62,7 @@ pub fn board(desk: Desk) -> AnyView {
     });
 
     let labels = Memo::new(move |_| {
-        viewer
-            .camera
-            .get()
-            .filter(|camera| camera.viewport.x > NARROW_PX)
-            .map(|camera| labels(desk, &lab.read(), &camera))
-            .unwrap_or_default()
+        viewer.camera.get().map(|camera| labels(desk, &lab.read(), &camera)).unwrap_or_default()
     });
     let label = |(words, x, y): (String, i32, i32)| view! { <li style=position(Vec2::new(x as f32, y as f32))>{words}</li> };
     let step = move |zoom, shift_px| viewer.nudge(viewer.step(zoom, shift_px));
@@ -215,6 +218,15 @@ fn labels(desk: Desk, lab: &Lab, camera: &Camera) -> Vec<(String, i32, i32)> {
     let zones = lab.zone_middles(camera).into_iter().map(|at| ("Keep out".to_owned(), at));
     let mut labels: Vec<_> =
         benches.chain(rovers).chain(zones).map(|(words, at)| (words, at.x as i32, at.y as i32)).collect();
+    if camera.viewport.x <= NARROW_PX {
+        let place = |piece| Some((layout.title(piece), below(layout.area(piece)?.at.into())));
+        labels = desk
+            .whole()
+            .and_then(place)
+            .map(|(words, at)| (words, at.x as i32, at.y as i32))
+            .into_iter()
+            .collect();
+    }
     labels.sort();
     labels.dedup();
     labels

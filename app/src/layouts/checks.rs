@@ -4,7 +4,7 @@ use atelier_api::{LayoutBlocker, wording};
 use leptos::prelude::*;
 
 use super::{Desk, edits, saving::Saving};
-use crate::widgets::{button, paragraph, when_changed};
+use crate::widgets::{button, keep_focus, paragraph, when_changed};
 
 const SHOWN: usize = 30;
 
@@ -22,7 +22,7 @@ pub fn blockers(desk: Desk) -> AnyView {
         }
     });
     view! {
-        <section class="checks" aria-label="Checks" class:stale=move || desk.saving.get() != Saving::Saved>
+        <section class="checks" aria-label="Checks" tabindex="-1" class:stale=move || desk.saving.get() != Saving::Saved>
             <h2 aria-live="polite" data-tone=move || if count() == 0 { "accepted" } else { "problem" }>
                 {move || if count() == 0 { "No blockers".into() } else { wording::count(count(), "blocker") }}
             </h2>
@@ -36,10 +36,15 @@ pub fn blockers(desk: Desk) -> AnyView {
 fn blocker(desk: Desk, LayoutBlocker { check, piece, cause, remedy, repair }: LayoutBlocker) -> AnyView {
     let repair = piece.zip(repair).map(|(piece, to)| {
         let [x, y] = edits::tidy_place(to.into());
-        let what = if piece == piece.whole() { "it" } else { "the point" };
+        let what = if piece == piece.whole() {
+            desk.layout.read_untracked().title(piece)
+        } else {
+            "the point".into()
+        };
         button("", format!("Move {what} to {x}, {y}"), move || {
             desk.edit(|layout| edits::move_to(layout, piece, to.into()));
             desk.selected.set(Some(piece));
+            keep_focus(".checks");
         })
     });
     view! {

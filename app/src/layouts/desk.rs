@@ -108,7 +108,7 @@ impl Desk {
     }
 
     pub fn remove(self, piece: Piece) {
-        self.edit(|layout| edits::remove(layout, piece.whole()));
+        self.edit(|layout| edits::remove(layout, piece));
     }
 
     pub fn rotate(self, piece: Piece) {

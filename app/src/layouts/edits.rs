@@ -94,7 +94,7 @@ pub fn rotate(layout: &mut Layout, piece: Piece, snaps: bool) {
     reshape(layout, piece, Area { turn_deg: area.turn_deg + 90.0, ..area });
     if snaps {
         // A quarter turn leaves it midway between two places. Leaning each way in turn brings it back after four.
-        let lean = Vec2::splat(0.01 * area.turn_deg.to_radians().cos().mul_add(2.0, -1.0).signum());
+        let lean = Vec2::splat(0.01 * (2.0 * area.turn_deg).to_radians().cos().signum());
         move_to(layout, piece, snapped(layout, piece, Vec2::from(area.at) + lean));
     }
 }

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use super::{Desk, edits, grip::Gesture};
-use crate::widgets::{button, field, paragraph, when_changed};
+use crate::widgets::{button, field, options, paragraph, when_changed};
 
 type Getter = Arc<dyn Fn(&Layout) -> Option<f32> + Send + Sync>;
 type Setter = Arc<dyn Fn(&mut Layout, f32) + Send + Sync>;
@@ -117,6 +117,22 @@ pub fn name(desk: Desk, device: DeviceId) -> AnyView {
         {move || paragraph("refusal", refusal.get())}
     }
     .into_any()
+}
+
+/// Only where there is another model of its kind.
+pub fn model(desk: Desk, device: DeviceId) -> Option<AnyView> {
+    let layout = desk.layout.get_untracked();
+    let alike = (0..).zip(&layout.models).filter(|(_, model)| model.kind == layout.model(device).kind);
+    let choices: Vec<_> = alike.map(|(index, model)| (index, model.name.clone())).collect();
+    let shown = move || desk.layout.read().devices.get(device.index()).map(|placed| placed.model.to_string());
+    let change = move |event| {
+        if let Ok(model) = event_target_value(&event).parse() {
+            desk.edit(|layout| layout.devices[device.index()].model = model);
+        }
+    };
+    (choices.len() > 1).then(|| {
+        field("Model", "", view! { <select prop:value=shown on:change=change>{options(choices)}</select> })
+    })
 }
 
 /// With `typed`, each point has numeric fields in place of the button that places it.

@@ -103,11 +103,11 @@ fn entry(desk: Desk, piece: Piece) -> AnyView {
                     item.try_get_untracked().flatten().iter().for_each(|item| reveal(item))
                 });
                 let device = if let Piece::Device(device) = piece { Some(device) } else { None };
-                let model = device.map(|device| describe(&desk.layout.read_untracked(), device));
                 view! {
                     <div class="piece">
                         {device.map(|device| fields::name(desk, device))}
-                        {model.map(|model| view! { <small>{model}</small> })}
+                        {device.map(|device| fields::model(desk, device))}
+                        {device.map(|device| view! { <small>{move || desk.layout.read().area(piece).map(|_| describe(&desk.layout.read(), device))}</small> })}
                         {fields::shape(desk, piece)}
                         {device.map(|device| fields::service(desk, device, true))}
                         {fields::actions(desk, piece)}

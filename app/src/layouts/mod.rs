@@ -41,7 +41,7 @@ pub fn page(draft: Draft) -> AnyView {
                 </div>
             </header>
             <main>
-                {saving::trouble(desk)}
+                {saving::trouble(desk, dialogs)}
                 {board::board(desk)}
                 <div class="side">{checks::blockers(desk)} {review::comparison(desk)}</div>
                 {list::list(desk)}
@@ -56,11 +56,14 @@ fn shortcut(desk: Desk, event: &KeyboardEvent) {
     let within = |selector| {
         event_target::<web_sys::Element>(event).closest(selector).is_ok_and(|found| found.is_some())
     };
-    if within("input:not([type=checkbox]), select, dialog") {
+    let (key, with_control) = (event.key().to_lowercase(), event.ctrl_key() || event.meta_key());
+    // A number has taken effect by the time that it is undone, so its field has no history of its own.
+    let undoes_a_number =
+        with_control && ["z", "y"].contains(&key.as_str()) && within(".lists [type=number]");
+    if within("input:not([type=checkbox]), select, dialog") && !undoes_a_number {
         return;
     }
-    let (selected, with_control) = (desk.selected.get_untracked(), event.ctrl_key() || event.meta_key());
-    match (event.key().to_lowercase().as_str(), selected) {
+    match (key.as_str(), desk.selected.get_untracked()) {
         ("z", _) if with_control => desk.travel(event.shift_key()),
         ("y", _) if with_control => desk.travel(true),
         _ if with_control || event.alt_key() => return,

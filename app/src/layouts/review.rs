@@ -2,19 +2,28 @@
 
 use atelier_api::{DraftStanding, Layout, LayoutComparison, Publish, TrialPlan, wording};
 use leptos::{prelude::*, task::spawn_local};
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::{
     Desk,
-    saving::{Saving, saved},
+    saving::{Saving, is_overtaken, saved},
 };
 use crate::{
     client::{self, Failed, Key},
     widgets::{Dialogs, Fields, Form, button, field, paragraph, when_changed},
 };
 
+/// Of the draft that is on show, even if it is edited meanwhile.
 async fn compare(desk: Desk, plan: TrialPlan) -> Result<LayoutComparison, Failed> {
-    saved(desk).await?;
-    client::post("/api/layouts/comparisons", &plan, &Key::new()).await
+    loop {
+        saved(desk).await?;
+        let compared: LayoutComparison = client::post("/api/layouts/comparisons", &plan, &Key::new()).await?;
+        let is_on_show = desk.saving.get_untracked() == Saving::Saved
+            && desk.standing.read_untracked().save == compared.save;
+        if !is_overtaken(desk, compared.save) && is_on_show {
+            return Ok(compared);
+        }
+    }
 }
 
 fn table(compared: &LayoutComparison) -> AnyView {
@@ -67,8 +76,14 @@ pub fn publish_button(desk: Desk, dialogs: Dialogs) -> AnyView {
     let review = move |compared: LayoutComparison| {
         let save = compared.save;
         let send = move |fields: Fields| async move {
-            let standing: DraftStanding =
-                client::post("/api/layouts", &Publish { save }, &fields.key).await?;
+            let published =
+                client::post::<DraftStanding>("/api/layouts", &Publish { save }, &fields.key).await;
+            if published.as_ref().is_err_and(|failed| failed.status == Some(409)) {
+                desk.saving.set(Saving::Overtaken);
+                dialogs.close();
+                return Ok(());
+            }
+            let standing = published?;
             dialogs.tell(vec![format!("Revision {} is published. New goals run on it.", standing.current)]);
             desk.standing.set(standing);
             dialogs.close();
@@ -87,9 +102,6 @@ pub fn publish_button(desk: Desk, dialogs: Dialogs) -> AnyView {
         spawn_local(async move {
             match compare(desk, TrialPlan::default()).await {
                 Err(failed) => dialogs.tell(vec![failed.message]),
-                Ok(compared) if compared.save != desk.standing.read_untracked().save => {
-                    desk.saving.set(Saving::Overtaken)
-                }
                 Ok(compared) if !desk.standing.read_untracked().changed => dialogs.tell(vec![format!(
                     "There is nothing to publish. The draft is the same as revision {}.",
                     compared.revision
@@ -117,6 +129,16 @@ pub fn file_button(desk: Desk, dialogs: Dialogs) -> AnyView {
                 .map_or_else(|failed| dialogs.tell(vec![failed.message]), replace)
         })
     };
+    let export = move || {
+        spawn_local(async move {
+            match client::post::<String>("/api/layouts/text", &*desk.settled.get_untracked(), &Key::new())
+                .await
+            {
+                Ok(text) => drop(save_as("layout-draft.toml", &text)),
+                Err(failed) => dialogs.tell(vec![failed.message]),
+            }
+        })
+    };
     let body = move || {
         let choice = field(
             "A layout file, or a file of device models",
@@ -126,7 +148,7 @@ pub fn file_button(desk: Desk, dialogs: Dialogs) -> AnyView {
         view! {
             <div class="form">
                 <div class="buttons">
-                    <a class="button" href="/api/layouts/file" download>"Export the draft"</a>
+                    {button("", "Export the draft", export)}
                     {button("", format!("Start again from revision {}", desk.standing.read_untracked().current), discard)}
                 </div>
                 {Form::new("Import", import).with_cancel(button("", "Close", move || dialogs.close())).around(choice)}
@@ -135,4 +157,12 @@ pub fn file_button(desk: Desk, dialogs: Dialogs) -> AnyView {
         .into_any()
     };
     button("", "File…", move || dialogs.show("The draft as a file", body))
+}
+
+fn save_as(name: &str, text: &str) -> Result<(), JsValue> {
+    let link = document().create_element("a")?.unchecked_into::<web_sys::HtmlElement>();
+    link.set_attribute("download", name)?;
+    link.set_attribute("href", &format!("data:application/toml,{}", js_sys::encode_uri_component(text)))?;
+    link.click();
+    Ok(())
 }

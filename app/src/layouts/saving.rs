@@ -8,7 +8,7 @@ use leptos::{prelude::*, task::spawn_local};
 use super::Desk;
 use crate::{
     client::{self, Failed, Key},
-    widgets::{button, when_changed},
+    widgets::{Dialogs, button, keep_focus, when_changed},
 };
 
 const DRAFT: &str = "/api/layouts/draft";
@@ -70,6 +70,16 @@ pub async fn saved(desk: Desk) -> Result<(), Failed> {
     }
 }
 
+/// Takes note if the server's draft has gone beyond this tab's.
+pub fn is_overtaken(desk: Desk, save: u64) -> bool {
+    let overtaken =
+        desk.saving.get_untracked() == Saving::Saved && save > desk.standing.read_untracked().save;
+    if overtaken {
+        desk.saving.set(Saving::Overtaken);
+    }
+    overtaken
+}
+
 pub fn guard_leaving(desk: Desk) {
     Effect::new(move || {
         let hold = move |event: &web_sys::Event| {
@@ -100,7 +110,7 @@ pub fn status(desk: Desk) -> AnyView {
     view! { <span class="link-state" data-link=move || (!matches!(desk.saving.get(), Saving::Saved | Saving::UnderWay)).then_some("lost")>{words}</span> }.into_any()
 }
 
-pub fn trouble(desk: Desk) -> AnyView {
+pub fn trouble(desk: Desk, dialogs: Dialogs) -> AnyView {
     let banner = when_changed(
         move || desk.saving.get(),
         move |saving| {
@@ -116,8 +126,8 @@ pub fn trouble(desk: Desk) -> AnyView {
                 }
                 Saving::Overtaken => {
                     let choices = [("Use the other one", true), ("Keep this one", false)];
-                    let choices =
-                        choices.map(|(label, theirs)| button("", label, move || resolve(desk, theirs)));
+                    let choices = choices
+                        .map(|(label, theirs)| button("", label, move || resolve(desk, dialogs, theirs)));
                     (
                         "The draft was changed in another tab",
                         "Whichever you choose, Undo brings back the one that you did not.".into(),
@@ -133,9 +143,13 @@ pub fn trouble(desk: Desk) -> AnyView {
     view! { <section class="attention">{banner}</section> }.into_any()
 }
 
-fn resolve(desk: Desk, theirs: bool) {
+fn resolve(desk: Desk, dialogs: Dialogs, theirs: bool) {
     spawn_local(async move {
-        let Ok(Draft { layout: other, standing }) = client::get(DRAFT).await else { return };
+        let Draft { layout: other, standing } = match client::get(DRAFT).await {
+            Ok(draft) => draft,
+            Err(failed) => return dialogs.tell(vec![failed.message]),
+        };
+        keep_focus(".lists");
         let mine = desk.settled.get_untracked();
         desk.edit(|layout| *layout = other);
         if !theirs {

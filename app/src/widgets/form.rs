@@ -101,6 +101,9 @@ impl Form {
         Effect::new(move || ready.set(true));
         let on_submit = move |event: SubmitEvent| {
             event.prevent_default();
+            if sending.get_untracked() {
+                return;
+            }
             let intention = key.write_value().get_or_insert_with(Key::new).clone();
             let Some(sent) = Fields::of(&event_target(&event), intention).map(&*send) else { return };
             sending.set(true);
@@ -119,7 +122,7 @@ impl Form {
                 {fields}
                 {move || refusal.get().map(alert)}
                 <div class="buttons">
-                    <button class="primary" disabled=move || sending.get() || !ready.get()>{submit}</button>
+                    <button class="primary" disabled=move || !ready.get() aria-disabled=move || sending.get().then_some("true")>{submit}</button>
                     {cancel}
                 </div>
             </form>

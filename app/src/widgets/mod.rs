@@ -69,3 +69,9 @@ pub fn fact(name: impl Into<String>, tone: &'static str, value: AnyView) -> AnyV
     let name: String = name.into();
     view! { <div><dt>{name}</dt><dd data-tone=tone>{value}</dd></div> }.into_any()
 }
+
+/// For a button that is about to go, so that the keyboard is not left nowhere.
+pub fn keep_focus(selector: &str) {
+    let found = document().query_selector(selector).ok().flatten();
+    drop(found.map(|found| wasm_bindgen::JsCast::unchecked_into::<web_sys::HtmlElement>(found).focus()));
+}

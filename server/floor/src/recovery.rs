@@ -1,10 +1,11 @@
 //! The smallest safe step after a fault. A retry needs none of its own: its step is simply still to do.
 
-use atelier_api::{Capability, Purpose};
+use atelier_api::{Capability, DeviceId, Purpose};
 
 use crate::{
     Call, Event, Floor, Operation, Rack,
     floor::{Health, Silence},
+    survey,
     traffic::{Traffic, Trip},
 };
 
@@ -53,11 +54,24 @@ impl Floor {
             Some(Call::Measure)
                 if job.spec.purpose == Purpose::Search
                     && is_out(rack.detector)
-                    && !is_out(rack.detector.other()) =>
+                    && !is_out(rack.detector.other())
+                    && self
+                        .layout
+                        .detector(rack.detector.other())
+                        .is_some_and(|to| self.can_send(rack, to)) =>
             {
                 Some(Event::Redirected { rack: rack.id })
             }
             _ => None,
+        })
+    }
+
+    /// Whether there is a way from where the rack will next be at rest.
+    fn can_send(&self, rack: &Rack, to: DeviceId) -> bool {
+        let carry = self.running.iter().find(|operation| operation.row.rack == Some(rack.id));
+        carry.and_then(|carry| carry.row.to).or(rack.place).is_none_or(|from| match self.robot(from) {
+            Some(_) => self.delivery(from, from, to).is_some(),
+            None => from == to || survey::leads(&self.layout, from, to),
         })
     }
 

@@ -118,7 +118,7 @@ impl Floor {
     }
 
     /// None unless the robot's access points allow it.
-    fn delivery(&self, robot: DeviceId, from: DeviceId, to: DeviceId) -> Option<Delivery> {
+    pub(crate) fn delivery(&self, robot: DeviceId, from: DeviceId, to: DeviceId) -> Option<Delivery> {
         let layout = &self.layout;
         let cell = |device, point| Cell::at(layout.place_of(device, point).into());
         let pickup = || Some(cell(from, layout.access(from, robot).filter(|point| point.pickup)?));
@@ -128,6 +128,16 @@ impl Floor {
             handling_ms: u64::from(layout.ability(robot, Capability::Carry)?.seconds) * 1_000,
             loading_ms: u64::from(layout.model(to).loading_seconds.unwrap_or(0)) * 1_000,
         })
+    }
+
+    /// Where a person puts a rack that is aboard a robot with no access to its next step.
+    pub(crate) fn by_hand(&self, rack: &Rack) -> Option<DeviceId> {
+        let (job, robot) = (self.job.as_ref()?, rack.place.filter(|&place| self.robot(place).is_some())?);
+        let targets: Vec<_> = self.suitable(job, rack, job.next_call(rack)?).collect();
+        targets
+            .first()
+            .copied()
+            .filter(|_| targets.iter().all(|&to| self.delivery(robot, robot, to).is_none()))
     }
 
     /// The racks that are at a device for its sake, or on their way to it.

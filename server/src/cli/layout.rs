@@ -10,7 +10,7 @@ use atelier_floor::{standard, survey};
 use clap::{Args, Subcommand};
 
 use super::{connection::Connection, print, print_either, write_line};
-use crate::intake;
+use crate::intake::{self, Import};
 
 const DRAFT: &str = "/api/layouts/draft";
 
@@ -58,7 +58,7 @@ impl Layouts {
     pub async fn run(self) -> Result<()> {
         let Self { command, json, connection } = self;
         if let Command::Check { file: Some(file) } = &command {
-            return verdict(json, &survey::blockers(&read(file, &standard::layout())?));
+            return verdict(json, &survey::blockers(&read(file, &standard::layout())?.layout));
         }
         let client = connection.open()?;
         let Draft { layout: draft, standing } = client.get(DRAFT).await?;
@@ -69,8 +69,7 @@ impl Layouts {
                 write_line(client.text(&format!("/api/layouts/file{query}")).await?.trim_end())
             }
             Command::Import { file, replace } => {
-                let layout = read(&file, &draft)?;
-                let is_a_floor = intake::read_toml(&file)?.parse::<toml::Table>()?.contains_key("size");
+                let Import { layout, is_a_floor } = read(&file, &draft)?;
                 let loses_nothing = !standing.changed || !is_a_floor || layout == draft;
                 ensure!(
                     replace || loses_nothing,
@@ -105,7 +104,7 @@ impl Layouts {
     }
 }
 
-fn read(file: &Path, base: &Layout) -> Result<Layout> {
+fn read(file: &Path, base: &Layout) -> Result<Import> {
     Ok(intake::read_layout(&file.display().to_string(), &intake::read_toml(file)?, base)?)
 }
 

@@ -65,7 +65,7 @@ impl LiveWorkspace {
     ) -> Result<(), Failure> {
         let mut seq = self.seq.lock().await;
         self.catch_up(&mut seq).await?;
-        let Some(event) = self.read(decide)? else { return Ok(()) };
+        let Some(event) = tokio::task::block_in_place(|| self.read(decide))? else { return Ok(()) };
         self.store
             .append(Append::to_workspace(*seq + 1, system::now(), &event))
             .await

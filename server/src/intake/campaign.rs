@@ -356,8 +356,10 @@ fn leaves_something(history: &Readings, space: &Space) -> Result<(), Mistake> {
 fn setup(file: &GoalFile, lab: &LabSection, space: &Space, floor: Arc<Layout>) -> Result<Lab, Mistake> {
     let standard = Lab::default();
     let own = uploaded("lab.layout", &lab.layout, &lab.layout_text)?;
-    let own =
-        own.map(|(name, text)| super::read_layout(&file_name(name), text, &standard.layout)).transpose()?;
+    let own = own
+        .map(|(name, text)| super::read_layout(&file_name(name), text, &standard.layout))
+        .transpose()?
+        .map(|import| import.layout);
     own.iter().try_for_each(|layout| words("lab.layout", atelier_kernel::workspace::usable(layout)))?;
     let procedure = lab.procedure.clone().unwrap_or(standard.procedure);
     Ok(Lab {

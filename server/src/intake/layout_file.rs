@@ -1,7 +1,7 @@
 //! A layout as people read and write it: TOML, with names in place of numbers.
 
 use atelier_api::{AccessPoint, Area, DeviceId, DeviceModel, Layout, Metres, Placement, wording};
-use atelier_floor::survey;
+use atelier_floor::{standard, survey};
 use serde::{Deserialize, Serialize};
 
 use super::{Mistake, Place, file::parse};
@@ -88,8 +88,15 @@ pub fn write_layout(layout: &Layout) -> String {
     format!("{PREFACE}\n{}", toml::to_string(&file).expect("a layout is made of tables, lists and numbers"))
 }
 
-/// The file's models join those of `base`, and replace their namesakes. With no `size`, the floor is that of `base`.
-pub fn read_layout(name: &str, text: &str, base: &Layout) -> Result<Layout, Mistake> {
+pub struct Import {
+    pub layout: Layout,
+    /// Otherwise the file held models alone.
+    pub is_a_floor: bool,
+}
+
+/// A floor has the standard models, its own, and those of `base` that it uses and does not define.
+/// A file of models alone adds them to `base`.
+pub fn read_layout(name: &str, text: &str, base: &Layout) -> Result<Import, Mistake> {
     let wrong = |problem: String, remedy: &str| Mistake {
         place: Place::File { name: name.into(), line: None },
         problem,
@@ -106,17 +113,28 @@ pub fn read_layout(name: &str, text: &str, base: &Layout) -> Result<Layout, Mist
             "Start it with the floor's, as in `size = [9.5, 7.5]`, or give [[models]] alone.",
         ));
     }
-    let mut models = base.models.clone();
-    let mut replaced = vec![];
+    let points = devices.iter().map(|device| device.access.len()).max().unwrap_or_default();
+    if devices.len() > Layout::MOST_OBJECTS
+        || given.len() > Layout::MOST_OBJECTS
+        || points > Layout::MOST_OBJECTS
+    {
+        return Err(wrong(format!("It has more than {} objects.", Layout::MOST_OBJECTS), "Remove some."));
+    }
+    let mut models = if size.is_some() { standard::layout().models } else { base.models.clone() };
+    let (inherited, mut replaced) = (models.len(), vec![]);
     for model in given {
-        match base
-            .models
+        match models[..inherited]
             .iter()
             .position(|known| known.name == model.name)
             .filter(|place| !replaced.contains(place))
         {
             Some(place) => models[*replaced.push_mut(place)] = model,
             None => models.push(model),
+        }
+    }
+    for model in base.models.iter().filter(|model| devices.iter().any(|device| device.model == model.name)) {
+        if models.iter().all(|known| known.name != model.name) {
+            models.push(model.clone());
         }
     }
     let find = |noun: &str, wanted: &str, names: &[&str]| {
@@ -154,5 +172,7 @@ pub fn read_layout(name: &str, text: &str, base: &Layout) -> Result<Layout, Mist
         Some(size) => Layout { revision: 0, size, models, devices, walls, zones, occupied },
         None => Layout { revision: 0, models, ..base.clone() },
     };
-    survey::well_formed(&layout).map(|()| layout).map_err(|problem| wrong(problem, "Correct it."))
+    survey::well_formed(&layout)
+        .map(|()| Import { layout, is_a_floor: size.is_some() })
+        .map_err(|problem| wrong(problem, "Correct it."))
 }

@@ -16,7 +16,7 @@ use atelier_kernel::{Charter, Refusal, limits};
 use atelier_lab::Truth;
 pub use campaign::in_file;
 pub use file::{example, read, read_table, read_toml};
-pub use layout_file::{read_layout, write_layout};
+pub use layout_file::{Import, read_layout, write_layout};
 
 /// All that it takes to create a goal.
 #[derive(Clone, Debug)]

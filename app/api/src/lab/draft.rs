@@ -109,7 +109,7 @@ impl LayoutComparison {
             ),
             ("Lab time", both(&|it| crate::wording::duration(it.duration_s))),
             ("Bottleneck", both(&|it| it.bottleneck.clone())),
-            ("It works for", both(&|it| format!("{:.0} %", 100.0 * it.bottleneck_busy))),
+            ("Bottleneck in use", both(&|it| format!("{:.0} %", 100.0 * it.bottleneck_busy))),
             ("Robot travel", both(&|it| format!("{} m", it.travel_m))),
         ]
     }

@@ -183,6 +183,8 @@ impl Edit<'_> {
         {
             *path = Path::at(*dock, floor.clock);
         }
+        let carried: Vec<_> = floor.racks().iter().map(|rack| floor.by_hand(rack)).collect();
+        self.racks().zip(carried).for_each(|(rack, to)| rack.place = to.or(rack.place));
         self.racks().filter(|rack| rack.step == STRANDED).for_each(|rack| rack.place = None);
     }
 }

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, fmt::Display, ops::RangeInclusive};
 
 use atelier_api::{Ability, Capability, DeviceId, DeviceKind, DeviceModel, Layout, Piece, wording};
 
+pub const VIAL_ML: f64 = 8.0;
 const MOST_MODELS: usize = 50;
 const WORDS_CHARS: usize = 100;
 
@@ -114,6 +115,11 @@ fn check_ability(
         format!("`limits` on {}", inputs.join(" and "))
     };
     require(limited == inputs, &format!("`{}` takes {wanted}.", capability.name()))?;
+    for limit in limits.iter().filter(|limit| limit.input != "celsius") {
+        let most = if limit.input == "ml" { VIAL_ML } else { 1e6 };
+        let what = format!("a limit on {}", limit.input);
+        [limit.min, limit.max].into_iter().try_for_each(|end| within(&what, end, 0.001..=most))?;
+    }
     let is_sound = |min: f64, max: f64| min.is_finite() && max.is_finite() && min <= max;
     require(
         limits.iter().all(|limit| is_sound(limit.min, limit.max)),

@@ -1,17 +1,20 @@
 //! Whether a layout would work, and what it would deliver. A layout with no blocker can run the standard procedure.
 
 mod form;
+mod legs;
 mod placement;
 mod service;
 
 use std::sync::Arc;
 
 use atelier_api::{
-    Area, Conditions, Detector, Digest, Forecast, Layout, LayoutBlocker, LayoutCheck, Metres, Piece, Purpose,
-    Sample, Stock, TrialPlan,
+    Area, Conditions, Detector, DeviceId, Digest, Forecast, Layout, LayoutBlocker, LayoutCheck, Metres,
+    Piece, Purpose, Sample, Stock, TrialPlan,
 };
-pub use form::well_formed;
+pub use form::{VIAL_ML, well_formed};
 use glam::{Vec2, vec2};
+pub(crate) use legs::leads;
+pub use legs::missing_leg;
 
 use crate::{
     Call, Floor, Heat, RunSpec, standard,
@@ -29,6 +32,8 @@ struct Survey<'a> {
     grid: Grid,
     obstacles: Vec<(Piece, Area)>,
     blockers: Vec<LayoutBlocker>,
+    /// Equipment that must move anyway, so that its access points are not worth checking.
+    misplaced: Vec<DeviceId>,
 }
 
 /// What is wrong with a piece in one place.
@@ -40,8 +45,13 @@ struct Fault {
 
 /// The layout must be well formed.
 pub fn blockers(layout: &Layout) -> Vec<LayoutBlocker> {
-    let mut survey =
-        Survey { layout, grid: Grid::of(layout), obstacles: layout.obstacles().collect(), blockers: vec![] };
+    let mut survey = Survey {
+        layout,
+        grid: Grid::of(layout),
+        obstacles: layout.obstacles().collect(),
+        blockers: vec![],
+        misplaced: vec![],
+    };
     survey.check_equipment();
     survey.check_places();
     survey.check_service();

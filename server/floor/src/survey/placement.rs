@@ -14,6 +14,9 @@ impl Survey<'_> {
     pub(super) fn check_places(&mut self) {
         let layout = self.layout;
         let envelopes: Vec<_> = layout.equipment().map(|device| (device, layout.envelope(device))).collect();
+        let docks: Vec<_> =
+            layout.of_kind(DeviceKind::Robot).map(|robot| self.dock(robot).square()).collect();
+        let mut clashes = vec![];
         for piece in layout.pieces() {
             let Some(area) = layout.area(piece) else { continue };
             let at = Vec2::from(area.at);
@@ -29,12 +32,21 @@ impl Survey<'_> {
                     )
                 }
                 Piece::Device(device) => {
-                    let Some(fault) = self.equipment_fault(device, Vec2::ZERO) else { continue };
+                    let Some((fault, with)) = self.equipment_fault(device, Vec2::ZERO) else { continue };
+                    self.misplaced.extend((fault.check != LayoutCheck::Clearance).then_some(device));
+                    clashes.push((piece, with, fault.check));
+                    // Two that are in each other's way are one blocker.
+                    if with != piece && clashes.contains(&(with, piece, fault.check)) {
+                        continue;
+                    }
                     let intrudes = |place: Vec2| {
+                        let own = layout.envelope(device);
+                        let own = Area { at: (Vec2::from(own.at) + place - at).into(), ..own };
                         let moved = Area { at: place.into(), ..area };
-                        envelopes
-                            .iter()
-                            .any(|(other, envelope)| *other != device && envelope.overlaps(&moved))
+                        docks.iter().any(|dock| dock.overlaps(&own))
+                            || envelopes
+                                .iter()
+                                .any(|(other, envelope)| *other != device && envelope.overlaps(&moved))
                     };
                     (
                         fault,
@@ -68,8 +80,8 @@ impl Survey<'_> {
         })
     }
 
-    /// As it would be, moved by `shift`.
-    fn equipment_fault(&self, device: DeviceId, shift: Vec2) -> Option<Fault> {
+    /// As it would be, moved by `shift`. With what is in its way, or else itself.
+    fn equipment_fault(&self, device: DeviceId, shift: Vec2) -> Option<(Fault, Piece)> {
         let (layout, piece) = (self.layout, Piece::Device(device));
         let moved = |area: Area| Area { at: (Vec2::from(area.at) + shift).into(), ..area };
         let met_by = |area: Area| {
@@ -77,24 +89,22 @@ impl Survey<'_> {
                 .obstacles
                 .iter()
                 .filter(|(other, _)| *other != piece && !matches!(other, Piece::Zone(_)));
-            solid.find(|(_, other)| other.overlaps(&area)).map(|(other, _)| layout.title(*other))
+            solid.find(|(_, other)| other.overlaps(&area)).map(|(other, _)| *other)
         };
         let (name, footprint) = (layout.name(device), moved(layout.footprint(device)));
         let collision = || {
-            Some(fault(
-                LayoutCheck::Collision,
-                format!("{name} overlaps {}.", met_by(footprint)?),
-                "Move one of them.",
-            ))
+            let other = met_by(footprint)?;
+            let cause = format!("{name} overlaps {}.", layout.title(other));
+            Some((fault(LayoutCheck::Collision, cause, "Move one of them."), other))
         };
         let clearance = || {
-            let cause =
-                format!("{} is inside {name}'s safety envelope.", met_by(moved(layout.envelope(device)))?);
+            let other = met_by(moved(layout.envelope(device)))?;
+            let cause = format!("{} is inside {name}'s safety envelope.", layout.title(other));
             let remedy =
                 format!("Leave {} m clear at its sides and front.", layout.model(device).clearance_m);
-            Some(fault(LayoutCheck::Clearance, cause, remedy))
+            Some((fault(LayoutCheck::Clearance, cause, remedy), other))
         };
-        self.bounds_fault(piece, footprint).or_else(collision).or_else(clearance)
+        self.bounds_fault(piece, footprint).map(|fault| (fault, piece)).or_else(collision).or_else(clearance)
     }
 
     fn start_fault(&self, robot: DeviceId, at: Vec2, envelopes: &[(DeviceId, Area)]) -> Option<Fault> {

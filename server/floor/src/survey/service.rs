@@ -1,4 +1,4 @@
-//! Whether robots can serve the equipment: what is needed, each access point, and each leg of a rack's way.
+//! Whether robots can serve the equipment: what is needed, and each access point.
 
 use atelier_api::{
     AccessPoint, Area, Capability, Detector, DeviceId, DeviceKind, Layout, LayoutCheck, Piece,
@@ -8,8 +8,13 @@ use glam::Vec2;
 use super::{Fault, Survey, fault};
 use crate::{standard, traffic::Cell};
 
-/// For each robot, the cells that it can get to.
-type Ranges = Vec<(DeviceId, Vec<bool>)>;
+/// The cells that a robot can get to.
+struct Range {
+    robot: DeviceId,
+    cells: Vec<bool>,
+    /// If the other robots started elsewhere.
+    alone: Vec<bool>,
+}
 
 impl Survey<'_> {
     pub(super) fn check_equipment(&mut self) {
@@ -72,15 +77,12 @@ impl Survey<'_> {
         let range = |&robot: &DeviceId| {
             let others: Vec<_> =
                 robots.iter().filter(|&&other| other != robot).map(|&other| self.dock(other)).collect();
-            (robot, self.grid.reachable(self.dock(robot), &others))
+            let [cells, alone] =
+                [&others[..], &[]].map(|closed| self.grid.reachable(self.dock(robot), closed));
+            Range { robot, cells, alone }
         };
-        let ranges: Ranges = robots.iter().map(range).filter(|(_, range)| range.contains(&true)).collect();
-        let is_misplaced = |piece| {
-            self.blockers
-                .iter()
-                .any(|blocker| blocker.piece == Some(piece) && blocker.check != LayoutCheck::Clearance)
-        };
-        let placed: Vec<_> = layout.served().filter(|&device| !is_misplaced(Piece::Device(device))).collect();
+        let ranges: Vec<_> = robots.iter().map(range).filter(|range| range.cells.contains(&true)).collect();
+        let placed: Vec<_> = layout.served().filter(|device| !self.misplaced.contains(device)).collect();
         placed.into_iter().for_each(|device| self.check_points(device, &ranges));
         // Otherwise these would only repeat what has been said.
         if self
@@ -93,7 +95,7 @@ impl Survey<'_> {
     }
 
     /// Points in one place move together, so they are reported and repaired together.
-    fn check_points(&mut self, device: DeviceId, ranges: &Ranges) {
+    fn check_points(&mut self, device: DeviceId, ranges: &[Range]) {
         let (layout, points) = (self.layout, &self.layout.devices[device.index()].access);
         let is_first_there =
             |point: &&AccessPoint| points.iter().find(|other| other.offset == point.offset) == Some(point);
@@ -115,7 +117,7 @@ impl Survey<'_> {
         device: DeviceId,
         robots: &[DeviceId],
         at: Vec2,
-        ranges: &Ranges,
+        ranges: &[Range],
     ) -> Option<(DeviceId, Fault)> {
         let (layout, name, stop) = (self.layout, self.layout.name(device), Layout::stop_for(at));
         let edge = layout.footprint(device).nearest(stop);
@@ -154,64 +156,19 @@ impl Survey<'_> {
             let cause = format!("{} is between {name} and its access point.", layout.title(*piece));
             return access(robots[0], cause, "Move the point to an open side.");
         }
-        let cell = Cell::at(at.into());
-        let cut_off =
-            ranges.iter().filter(|(robot, range)| robots.contains(robot) && !range[self.grid.index(cell)]);
-        let cut_off: Vec<_> = cut_off.map(|(robot, _)| *robot).collect();
-        let &robot = cut_off.first()?;
+        let cell = self.grid.index(Cell::at(at.into()));
+        let cut_off: Vec<_> =
+            ranges.iter().filter(|range| robots.contains(&range.robot) && !range.cells[cell]).collect();
+        let &Range { robot, ref alone, .. } = *cut_off.first()?;
         let who = match cut_off[1..] {
             [] => format!("{} has", layout.name(robot)),
-            [other] => format!("{} and {} have", layout.name(robot), layout.name(other)),
+            [other] => format!("{} and {} have", layout.name(robot), layout.name(other.robot)),
             ref others => format!("{} and {} other robots have", layout.name(robot), others.len()),
         };
-        let remedy = match self.grid.reachable(self.dock(robot), &[])[self.grid.index(cell)] {
+        let remedy = match alone[cell] {
             true => "Another robot's starting place closes the way. Move that robot.",
             false => "Open a gap of a whole grid square in what closes it off, or move the point.",
         };
         Some((robot, fault(LayoutCheck::Reachability, format!("{who} no way to {name}."), remedy)))
-    }
-
-    /// One robot must take a rack the whole way to its next step, and back to the store if it is written off.
-    fn check_legs(&mut self, from: DeviceId) {
-        use Capability::{Dispense, React, Shelve, Weigh};
-        let (layout, name) = (self.layout, self.layout.name(from));
-        let points = |device: DeviceId| layout.devices[device.index()].access.iter();
-        let any = |capability, noun: &'static str| (noun, layout.offering(capability).collect::<Vec<_>>());
-        let detectors = || {
-            Detector::BOTH.map(|it| (Layout::detector_name(it), layout.detector(it).into_iter().collect()))
-        };
-        let mut legs = match layout.model(from).kind {
-            DeviceKind::Store => vec![any(Dispense, "a dispenser")],
-            DeviceKind::Dispenser => vec![any(Weigh, "a balance")],
-            // A standard skips the reactor.
-            DeviceKind::Balance => [any(React, "a reactor")].into_iter().chain(detectors()).collect(),
-            DeviceKind::Reactor => detectors().into(),
-            _ => vec![],
-        };
-        legs.extend((layout.model(from).kind != DeviceKind::Store).then(|| any(Shelve, "a store")));
-        let leads_to = |&to: &DeviceId| {
-            let collects =
-                |point: &AccessPoint| layout.access(from, point.robot).is_some_and(|start| start.pickup);
-            points(to).any(|point| layout.receives(to, point) && collects(point))
-        };
-        let (cause, remedy) = if !points(from).any(|point| layout.receives(from, point)) {
-            let uses = if layout.model(from).loading_seconds.is_some() {
-                "delivery and operation"
-            } else {
-                "delivery"
-            };
-            (
-                format!("No robot can bring a rack to {name}."),
-                format!("Give a robot a point there for {uses}."),
-            )
-        } else if let Some((target, _)) = legs.iter().find(|(_, targets)| !targets.iter().any(leads_to)) {
-            (
-                format!("No robot can take a rack from {name} to {target}."),
-                "Give one robot pickup at the first, and delivery at the second.".into(),
-            )
-        } else {
-            return;
-        };
-        self.report(Some(Piece::Device(from)), fault(LayoutCheck::Reachability, cause, remedy), None);
     }
 }

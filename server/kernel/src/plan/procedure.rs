@@ -8,13 +8,13 @@ use atelier_api::{
 use atelier_floor::{
     Call, Heat, RunSpec,
     standard::{DISPENSE_ML, REACT_MINUTES},
+    survey::{self, VIAL_ML},
 };
 
 use crate::{Campaign, Refusal, decision::canonical, digest, limits};
 
 const STEPS: usize = 20;
 const INPUTS: usize = 10;
-const VIAL_ML: f64 = 8.0;
 
 /// Thirty days, for a wait and for a person's step.
 const LONGEST_MINUTES: f64 = 43_200.0;
@@ -56,7 +56,7 @@ impl Campaign {
                 ("A `dispense` is never checked.", "Put a `weigh` after it.")
             }
             () if ml > VIAL_ML => ("It dispenses more than the 8 mL that a vial holds.", "Dispense less."),
-            () => return Ok(()),
+            () => return check_legs(&self.lab.layout, steps.iter().map(|step| step.capability), None),
         };
         Err(Refusal::invalid(problem, remedy))
     }
@@ -101,6 +101,15 @@ impl Campaign {
             steps.iter().map(|step| call(step, || samples.iter().map(|sample| heat(step, sample)).collect()));
         seal(purpose, calls.collect(), samples, None)
     }
+}
+
+pub(super) fn check_legs(
+    layout: &Layout,
+    steps: impl Iterator<Item = Capability>,
+    direct: Option<DeviceId>,
+) -> Result<(), Refusal> {
+    let missing = survey::missing_leg(layout, &steps.collect::<Vec<_>>(), direct);
+    missing.map_or(Ok(()), |cause| Err(Refusal::invalid(cause, "Use a layout in which one can.")))
 }
 
 /// Refuses a reaction time that one of the layout's reactors cannot keep to.

@@ -37,6 +37,7 @@ pub(crate) fn operate(goal: &Goal, by: MemberId, request: Operate) -> Decided {
         Detector::BOTH.into_iter().find(|&detector| floor.layout.detector(detector) == Some(device));
     let sample = Sample { conditions: None, detector: detector.unwrap_or(Detector::A) };
     let spec = Arc::new(procedure::compile_direct(&step, device, sample));
+    procedure::check_legs(&floor.layout, spec.steps[1..].iter().map(|call| call.capability()), Some(device))?;
     let title = title(&spec, floor.layout.name(device));
     if rehearse_only {
         return Ok(trial(goal, floor, by, title, spec, vec![]));

@@ -157,6 +157,13 @@ pub async fn read(
     let unreadable = |_| unfit(format!("{} is not a layout file, which is TOML saved as UTF-8.", file.name));
     block_in_place(|| {
         let (text, _) = table::text_of(&file.name, &bytes).map_err(unreadable)?;
-        intake::read_layout(&file.name, &text, &draft).map(Json).map_err(unfit)
+        intake::read_layout(&file.name, &text, &draft).map(|import| Json(import.layout)).map_err(unfit)
     })
+}
+
+/// For a tab whose draft is not the stored one.
+pub async fn write(caller: Caller, Write { body: layout, .. }: Write<Layout>) -> Answer<String> {
+    caller.owner_only()?;
+    survey::well_formed(&layout).map_err(unfit)?;
+    Ok(Json(intake::write_layout(&layout)))
 }

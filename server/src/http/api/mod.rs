@@ -214,6 +214,10 @@ pub fn routes() -> Router<Shared> {
             post_with(layouts::read, says("Reads a layout file, and keeps nothing. For the owner.")),
         )
         .api_route(
+            "/api/layouts/text",
+            post_with(layouts::write, says("Writes any layout as TOML. For the owner.")),
+        )
+        .api_route(
             "/api/sign-ins",
             delete_with(people::sign_out_all, says("Signs every browser out. For the owner.")),
         );
