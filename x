@@ -18,13 +18,13 @@ usage() {
   cat <<'END'
 ./x run [OPTIONS]    Build and serve. The options go to `atelier serve`.
 ./x test [PART]      Check everything, or one part: lint, rust, clients, browser.
-                     These run on demand: shipping, network, conformance, model.
+                     These run on demand: shipping, network, conformance, model, harnesses.
 ./x build            Leave the binary at target/release/atelier.
 ./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
 ./x dist             Pack the binary, with a checksum, under target/dist/.
 ./x dev [OPTIONS]    Serve a debug build, and rebuild it whenever a source file changes.
 ./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds public data from DIR/tables and DIR/maps.
-                     These run in a browser, and only when named: frames, latency, soak.
+                     These run only when named: frames, latency, soak, phoenix.
 END
 }
 
@@ -206,6 +206,22 @@ test_clients() {
   need_python
   need_binary
   "$PYTHON" -m unittest discover --start-directory tests/clients
+  need_python tests/observed/requirements.txt python-agents
+  "$PYTHON" -m unittest discover --start-directory tests/observed
+}
+
+# For other people's programs, which may call home or listen on every interface.
+without_a_network() {
+  has ip || system_package "iproute2" iproute2 "a Linux machine"
+  unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+}
+
+test_harnesses() {
+  need_node
+  need_python
+  need_binary
+  npm install --prefix "$CACHE/harnesses" --no-audit --no-fund --loglevel error @anthropic-ai/claude-code @openai/codex
+  HARNESSES="$CACHE/harnesses/node_modules/.bin" without_a_network "$PYTHON" -m unittest discover --start-directory tests/observed
 }
 
 test_network() {
@@ -312,6 +328,7 @@ case "$command ${1:-}" in
   "test clients") test_clients ;;
   "test network") test_network ;;
   "test conformance") test_conformance ;;
+  "test harnesses") test_harnesses ;;
   "test model") test_model ;;
   "test shipping") test_shipping ;;
   "build ") build ;;
@@ -326,6 +343,12 @@ case "$command ${1:-}" in
   "dist ") dist ;;
   "dev "*) dev "$@" ;;
   "bench frames" | "bench latency" | "bench soak") bench_browser "$1" ;;
+  "bench phoenix")
+    need_rust
+    need_python tests/bench/phoenix.txt python-phoenix
+    cargo bench --locked --bench bench --no-run
+    PHOENIX_PYTHON=$PYTHON without_a_network cargo bench --locked --offline --bench bench -- spans
+    ;;
   "bench "*)
     need_rust
     [[ " $* " != *" --data "* ]] || need_python tests/bench/requirements.txt python-bench

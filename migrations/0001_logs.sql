@@ -32,11 +32,13 @@ CREATE TABLE receipts (
 
 -- The tables below are derived from the log, in the transaction that appends to it.
 
+-- `observed` is how far its observations have been folded into its log.
 CREATE TABLE goals (
     id TEXT PRIMARY KEY,
     created_ms BIGINT NOT NULL,
     due BIGINT NOT NULL,
     needs BIGINT NOT NULL,
+    observed BIGINT NOT NULL,
     summary TEXT NOT NULL
 );
 
@@ -94,4 +96,14 @@ CREATE TABLE current_rows (
     revision BIGINT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (scope, name)
+);
+
+-- Redacted telemetry, a batch to a row. `start` and `upto` count a goal's bytes, and the key refuses a stale writer.
+CREATE TABLE observations (
+    goal TEXT NOT NULL,
+    start BIGINT NOT NULL,
+    upto BIGINT NOT NULL,
+    at_ms BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (goal, start)
 );

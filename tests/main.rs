@@ -12,6 +12,7 @@ mod law;
 mod layouts;
 mod models;
 mod network;
+mod observed;
 mod science;
 mod signatures;
 mod store;

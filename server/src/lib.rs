@@ -13,6 +13,7 @@ pub mod headless;
 pub mod hosting;
 pub mod http;
 pub mod hub;
+pub mod ingest;
 pub mod intake;
 pub mod model;
 pub mod problem;

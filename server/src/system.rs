@@ -6,7 +6,11 @@ use atelier_api::{GoalId, WallTime};
 use atelier_kernel::digest;
 
 pub fn now() -> WallTime {
-    WallTime(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
+    WallTime(now_us() / 1_000)
+}
+
+pub fn now_us() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
 }
 
 /// 192 random bits, in hexadecimal.

@@ -42,6 +42,20 @@ pub fn need(Need { subject, reason, detail, .. }: &Need) -> String {
 pub fn goal(rows: &Replica) -> String {
     let mut text = summary(rows);
     text.section("Needs you", rows.goal.needs.iter().map(need));
+    let observed = rows.members.iter().filter_map(|member| {
+        let seen = member.observed.as_ref()?;
+        let age = wording::duration(crate::system::now().0.saturating_sub(seen.last.at.0) / 1_000);
+        let others: String =
+            seen.delegated.iter().map(|(to, _)| format!("\n  → {}", rows.name(*to))).collect();
+        let tokens = seen.tally.tokens().to_lowercase();
+        Some(format!(
+            "{}: {} ({}, {age} ago). Tokens: {tokens}{others}",
+            member.name,
+            seen.last.words(),
+            seen.last.source()
+        ))
+    });
+    text.section("Observed", observed);
     let human_tasks = rows.workcell.iter().flat_map(|cell| &cell.human_tasks).map(|task| {
         let inputs: String =
             task.inputs.iter().map(|input| format!("\n  {}: {}", input.name, input.wants())).collect();

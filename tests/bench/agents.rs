@@ -88,6 +88,7 @@ pub async fn commands() {
         owner_token: "owner".into(),
         public: Default::default(),
         codes: Default::default(),
+        inlet: Default::default(),
         stopping: Default::default(),
     };
     let owner = Caller::new(&serve(http::router(server)).await).with("authorization", "Bearer owner");

@@ -10,6 +10,7 @@ mod lab;
 mod layouts;
 mod optimiser;
 mod serving;
+mod spans;
 #[path = "../support/mod.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod support;
@@ -21,7 +22,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 16] = [
     "search",
     "suggestions",
     "campaign",
@@ -35,6 +36,7 @@ const NAMES: [&str; 15] = [
     "claims",
     "rehearsals",
     "layouts",
+    "spans",
     "maps",
     "tables",
 ];
@@ -72,6 +74,7 @@ async fn main() {
             "seek" => history::seek().await,
             "rehearsals" => lab::rehearsals().await,
             "layouts" => layouts::checks().await,
+            "spans" => spans::spans().await,
             "maps" => lab::maps(data.as_deref()),
             _ => campaigns::tables(data.as_deref()),
         }

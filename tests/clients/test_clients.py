@@ -55,7 +55,8 @@ class Clients(unittest.IsolatedAsyncioTestCase):
         [file] = [word.split("=", 1)[1] for word in claude["launch"] if word.startswith("--mcp-config=")]
         first = json.loads(Path(file).read_text())["mcpServers"]["atelier"]
         codex = self.atelier("connect", "codex", "--goal", self.goal, "--name", "second")
-        settings = [word.split("=", 1) for word in codex["launch"] if word.startswith("mcp_servers.atelier.")]
+        script = shlex.split(Path(codex["launch"][1]).read_text())
+        settings = [word.split("=", 1) for word in script if word.startswith("mcp_servers.atelier.")]
         second = {key.rsplit(".", 1)[1]: json.loads(value) for key, value in settings}
 
         async with (

@@ -4,6 +4,7 @@ mod agent;
 pub mod auditor;
 mod caller;
 mod listener;
+pub mod spans;
 pub mod study;
 pub mod warehouse;
 

@@ -185,6 +185,8 @@ pub struct Roster {
     /// Where a device with no invitation asks to join. Only the owner is told.
     pub request_url: Option<String>,
     pub requests: Vec<Need>,
+    /// The ingest tokens that are in force. Only the owner is told.
+    pub ingests: Vec<crate::IngestRow>,
     pub members: Vec<RosterEntry>,
 }
 

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 
 use crate::{
-    Admission, Capability, Content, Digest, Entry, Fault, File, GrantId, HumanTaskId, MemberId, NoteId,
-    ObjectionId, Presence, ProcedureStep, ProposalId, RehearsalId, RequestId, Sample, TaskId, Value,
+    Admission, Capability, Content, Digest, Entry, Fault, File, GrantId, HumanTaskId, IngestId, MemberId,
+    NoteId, ObjectionId, Presence, ProcedureStep, ProposalId, RehearsalId, RequestId, Sample, TaskId, Value,
     VersionId, wire::*,
 };
 
@@ -369,6 +369,11 @@ commands! {
     /// Ends a grant, and every other in its chain. For the owner.
     "revoke" => Revoke {
         pub grant: GrantId,
+    }
+
+    /// Ends an ingest token. What it has sent stays. For the owner.
+    "revoke-ingest" => RevokeIngest {
+        pub ingest: IngestId,
     }
 
     /// Answers a device's request to join. For the owner.

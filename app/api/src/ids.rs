@@ -67,6 +67,8 @@ counted_ids! {
     HumanTaskId,
     /// A change that the Assistant has proposed.
     ProposalId,
+    /// A token that sends telemetry to one goal.
+    IngestId,
 }
 
 /// A goal's id.

@@ -36,7 +36,19 @@ pub struct GoalSummary {
     /// The conclusion in a few words.
     pub conclusion: Option<String>,
     pub progress: String,
+    /// Whether its only work is that of observed agents.
+    pub watching: bool,
     pub created: WallTime,
+}
+
+impl GoalSummary {
+    pub fn standing(&self) -> String {
+        match self.outcome {
+            Some(outcome) => format!("{} · {}", self.phase.label(), outcome.label()),
+            None if self.watching && self.phase == Phase::Working => crate::WATCHING.into(),
+            None => self.phase.label().into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

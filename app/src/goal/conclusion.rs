@@ -28,12 +28,13 @@ fn read(room: Room) -> (Option<ConclusionRow>, Terms) {
 
 pub fn card(room: Room, stage: Stage) -> AnyView {
     let content = when_changed(
-        move || read(room),
-        |(conclusion, terms)| match conclusion {
+        move || (read(room), room.goal(|goal| goal.watching)),
+        |((conclusion, terms), watching)| match conclusion {
             Some(conclusion) => face(conclusion, terms).into_any(),
             None => {
                 let how = match terms {
                     Some(_) => "The first comes when an analysis has been challenged, accepted and adopted.",
+                    None if watching => atelier_api::OBSERVED,
                     None => {
                         "A finding enters here when someone other than its author accepts it, and the lead adopts it."
                     }

@@ -1,6 +1,8 @@
 //! The accessible lists: what needs attention, who owes what, and what has been returned.
 
-use atelier_api::{Need, NeedKind, Phase, RowKey, Standing, TaskId, TaskRow, TaskState, VersionId};
+use atelier_api::{
+    Liveness, MemberId, Need, NeedKind, Phase, RowKey, Standing, TaskId, TaskRow, TaskState, VersionId,
+};
 use leptos::prelude::*;
 
 use super::{Room, Table, forms};
@@ -115,6 +117,45 @@ pub fn owed(room: Room) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+/// Absent until there is one.
+pub fn observed(room: Room) -> AnyView {
+    let ids = Memo::new(move |_| {
+        room.rows.read(Table::Members, |rows| {
+            rows.members.iter().filter(|row| row.observed.is_some()).map(|row| row.id).collect::<Vec<_>>()
+        })
+    });
+    let row = move |id: MemberId| {
+        let last = Memo::new(move |_| {
+            room.rows
+                .read(RowKey::Member(id), |rows| Some(rows.member(id)?.observed.as_ref()?.last.clone()))
+                .unwrap_or_default()
+        });
+        let tone = move || match last.get() {
+            last if last.failed => "problem",
+            last if last.status == Liveness::Working => "active",
+            _ => "",
+        };
+        let content = view! {
+            <strong>{room.name(id)}</strong>
+            <small data-tone=tone>{move || last.read().words()}</small>
+            <small>{move || format!("{} · {}", last.read().source(), room.ago(last.read().at))}</small>
+        };
+        view! { <li>{room.selector(RowKey::Member(id), "row", content.into_any())}</li> }
+    };
+    when_changed(
+        move || (!ids.read().is_empty(), room.goal(|goal| goal.watching)),
+        move |(any, watching)| {
+            (any || watching).then(|| view! {
+                <section aria-label="Observed">
+                    <div class="heading"><h2 class="eyebrow">"Observed"</h2></div>
+                    <ul class="owed">{each(move || ids.get(), row)}</ul>
+                    {(!any).then(|| paragraph("empty", "No agent has been heard from yet. If one is running, atelier doctor says why."))}
+                </section>
+            })
+        },
+    )
 }
 
 fn task_line(room: Room, task: TaskRow) -> impl IntoView {

@@ -57,7 +57,7 @@ pub fn GoalPage(
                 {conclusion::card(room, stage)}
                 {inspector::panel(room, inspector::overview(room))}
                 {studio::host(room, stage, renderer)}
-                <div class="lists">{lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+                <div class="lists">{lists::observed(room)} {lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
             }
             .into_any()
         }

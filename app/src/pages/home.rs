@@ -74,7 +74,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
         <main class="page">
             <div class="page-title">
                 <h1>"Goals"</h1>
-                {yours.then(|| view! { <div class="buttons"><a class="button" href="/layouts">"Lab layout"</a> <a class="button primary" href="/goals/new">"New goal"</a></div> })}
+                {yours.then(|| view! { <div class="buttons">{super::observe_button(None)} <a class="button" href="/layouts">"Lab layout"</a> <a class="button primary" href="/goals/new">"New goal"</a></div> })}
             </div>
             {needs}
             <ul class="goals" aria-label="Goals">{each(ids, row)}</ul>
@@ -85,8 +85,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
 }
 
 fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
-    let phase =
-        goal.outcome.map_or(goal.phase.label().into(), |outcome| format!("Completed · {}", outcome.label()));
+    let phase = goal.standing();
     view! {
         <strong>{goal.title}</strong>
         <span class="muted">{move || format!("{} · started {} ago", goal.progress, Clock::between(goal.created, clock.now()))}</span>

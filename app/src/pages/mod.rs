@@ -4,6 +4,7 @@ mod home;
 mod invite;
 mod messages;
 mod new_goal;
+mod observe;
 mod team;
 
 pub use home::Home;
@@ -11,6 +12,7 @@ pub use invite::{add_model_button, invite_button};
 use leptos::prelude::*;
 pub use messages::{Join, Pair, Pairing, Phone, Refused, SignedOut};
 pub use new_goal::NewGoal;
+pub use observe::observe_button;
 pub use team::Team;
 
 pub fn brand() -> impl IntoView {

@@ -2,10 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use atelier_api::{GoalId, Heartbeat, InboxItem, Nature, Roster, RosterEntry, SeatRow, Terms};
+use atelier_api::{GoalId, Heartbeat, InboxItem, IngestRow, Nature, Roster, RosterEntry, SeatRow, Terms};
 use leptos::prelude::*;
 
-use super::{add_model_button, home::need, invite_button};
+use super::{add_model_button, home::need, invite_button, observe_button};
 use crate::{
     client::{self, Clock, Link},
     widgets::{Dialogs, actions, each, paragraph, when_changed},
@@ -26,7 +26,9 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     });
     let invite = when_changed(
         move || roster.with(|roster| roster.invites),
-        move |invites| invites.then(|| invite_button(goal.get_value(), has_lab, "primary")),
+        move |invites| {
+            invites.then(|| view! { {observe_button(Some(goal.get_value()))} {invite_button(goal.get_value(), has_lab, "primary")} })
+        },
     );
     let has_runs = |roster: &Roster| {
         roster.request_url.is_some()
@@ -49,6 +51,16 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
             };
             (!requests.is_empty())
                 .then(|| view! { <ul class="inbox">{requests.into_iter().map(item).collect_view()}</ul> })
+        },
+    );
+    let ingests = when_changed(
+        move || roster.with(|roster| roster.ingests.clone()),
+        move |ingests| {
+            let row = |IngestRow { id, name, actions: offered }| {
+                let whose = name.map(|name| format!(", for {name}")).unwrap_or_default();
+                view! { <li><div class="who"><p>{format!("Ingest token {id}{whose}")} <small>"It can only send telemetry."</small></p> {actions(goal.get_value(), offered.into(), false)}</div></li> }
+            };
+            (!ingests.is_empty()).then(|| view! { <ul class="roster" aria-label="Ingest tokens">{ingests.into_iter().map(row).collect_view()}</ul> })
         },
     );
     // The built-in members never change, so those who can come and go are first.
@@ -85,6 +97,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
             <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {invite}</div></div>
             {requests}
             <ul class="roster" aria-label="Members">{each(order, entry)}</ul>
+            {ingests}
             {terms}
         </main>
         {dialogs.view()}
@@ -92,7 +105,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
 }
 
 fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView {
-    let (name, kind) = entry.with_untracked(|entry| (entry.member.name.clone(), entry.member.kind()));
+    let name = entry.with_untracked(|entry| entry.member.name.clone());
     let offered = actions(
         goal.clone(),
         Signal::derive(move || entry.with(|entry| entry.member.actions.clone())),
@@ -110,7 +123,7 @@ fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView
     view! {
         <li>
             <div class="who">
-                <p><strong>{name}</strong> <small>{move || format!("{kind} · {}", entry.with(|entry| entry.member.status.clone()))}</small></p>
+                <p><strong>{name}</strong> <small>{move || entry.with(|entry| format!("{} · {}", entry.member.kind(), entry.member.status))}</small></p>
                 <div class="buttons">{offered}</div>
             </div>
             <ul class="seats">{each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)}</ul>

@@ -71,6 +71,12 @@ pub fn studio(room: Room, cast: &Cast) -> Studio {
     let edges = room.rows.read(Table::Moments, |rows| {
         let mut edges: BTreeMap<Route, Option<Sign>> =
             rows.moments.iter().filter_map(|moment| Some((route(moment, cast)?, None))).collect();
+        let delegations = rows.members.iter().flat_map(|from| {
+            from.observed.iter().flat_map(|seen| &seen.delegated).map(|(to, _)| (from.id, *to))
+        });
+        edges.extend(
+            delegations.filter_map(|(from, to)| Some((way(from, Destination::Member(to), cast)?, None))),
+        );
         edges.extend(
             bright(rows, selected)
                 .into_iter()
@@ -118,13 +124,17 @@ fn bright(rows: &Replica, selected: Option<RowKey>) -> Vec<&Moment> {
 }
 
 pub fn route(moment: &Moment, cast: &Cast) -> Option<Route> {
-    let to = match moment.to {
+    way(moment.from, moment.to, cast)
+}
+
+fn way(from: MemberId, to: Destination, cast: &Cast) -> Option<Route> {
+    let to = match to {
         Destination::Nowhere => return None,
         Destination::Member(id) => End::Slot(cast.slot_of(id)?),
         Destination::Conclusion => End::Stack,
     };
     // What stays within a cluster has no edge to cross.
-    Some(Route { from: cast.slot_of(moment.from)?, to }).filter(|route| route.to != End::Slot(route.from))
+    Some(Route { from: cast.slot_of(from)?, to }).filter(|route| route.to != End::Slot(route.from))
 }
 
 pub fn sign(mark: Mark) -> Sign {

@@ -29,7 +29,13 @@ impl Goal {
 
     /// When an `Input::Tick` would next change something.
     pub fn next_timer(&self) -> Option<WallTime> {
-        self.gateway.human_tasks.values().map(|task| task.expires()).chain(self.team.next_lapse()).min()
+        self.gateway
+            .human_tasks
+            .values()
+            .map(|task| task.expires())
+            .chain(self.team.next_lapse())
+            .chain(self.watched.next_lapse())
+            .min()
     }
 
     fn due_turn(&self) -> Option<Due<'_>> {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Body, Charter, Entrant, LabReport, ModelInput, Note, Refusal, access, analysis, bench,
     decision::{Decided, Decision},
-    gateway, goal, models, plan,
+    gateway, goal, models, observed, plan,
     projection::Chronicle,
     run, team,
 };
@@ -37,6 +37,7 @@ pub struct Goal {
     pub(crate) bench: bench::Bench,
     pub(crate) analyses: analysis::Analyses,
     pub(crate) models: models::Models,
+    pub(crate) watched: observed::Watched,
     pub(crate) chronicle: Chronicle,
 }
 
@@ -50,6 +51,12 @@ pub enum Input {
     },
     Lab(LabReport),
     Model(ModelInput),
+    Observed(observed::Report),
+    /// The owner's act.
+    OpenIngest {
+        token: Digest,
+        name: Option<String>,
+    },
     Invite {
         by: MemberId,
         token: Digest,
@@ -130,6 +137,7 @@ events! {
     Bench => bench,
     Analysis => analysis,
     Models => models,
+    Observed => observed,
 }
 
 impl Event {
@@ -197,6 +205,7 @@ impl Goal {
             bench: Default::default(),
             analyses: Default::default(),
             models: Default::default(),
+            watched: Default::default(),
             chronicle: Default::default(),
         }
     }
@@ -227,11 +236,14 @@ impl Goal {
             }
             Input::Lab(report) => gateway::receive(self, report),
             Input::Model(input) => models::receive(self, input, now),
+            Input::Observed(report) => observed::receive(self, report, now),
+            Input::OpenIngest { token, name } => access::open_ingest(self, token, name),
             Input::Invite { by, token, invite } => access::invite(self, by, token, invite, now),
             Input::Join { invitation, entrant } => access::join(self, invitation, entrant, now),
             Input::Knock { name, key } => access::knock(self, &name, key, now),
             Input::Renew { link, token } => access::renew(self, link, token, now),
-            Input::Tick => Ok(gateway::expire(self, now).unwrap_or_else(|| team::lapse(&self.team, now))),
+            Input::Tick => Ok(gateway::expire(self, now)
+                .unwrap_or_else(|| team::lapse(&self.team, now).and(observed::lapse(&self.watched, now)))),
         }?;
         Ok(self.commit(decision, now))
     }
@@ -274,6 +286,7 @@ impl Goal {
             Command::SetPresence(body) => access::set_presence(self, by, body),
             Command::SetTeam(body) => access::set_team(self, by, body),
             Command::Revoke(body) => access::revoke(self, by, body),
+            Command::RevokeIngest(body) => access::revoke_ingest(self, by, body),
             Command::Answer(body) => access::answer(self, by, body, now),
             Command::Done(body) => team::done(self, hand, body, quoted),
             Command::Fail(body) => team::fail(&self.team, hand, body),
@@ -363,6 +376,8 @@ impl Goal {
             }
             Event::Analysis(event) => self.analyses.apply(event, at),
             Event::Bench(event) => self.bench.apply(event, changes),
+            Event::Observed(event) => self.watched.apply(event, changes),
+            Event::Goal(goal::Event::Ended(_)) => changes.door = true,
             _ => {}
         }
         self.plans.apply(event, self.course.campaign());
@@ -404,6 +419,7 @@ fn outlives_the_goal(command: &Command) -> bool {
             | MarkRead(_)
             | Leave(_)
             | Revoke(_)
+            | RevokeIngest(_)
             | SetPresence(_)
             | Rehearse(_)
             | Operate(_)

@@ -33,6 +33,12 @@ pub struct Membership {
 }
 
 impl Home {
+    /// Every one that is `named`.
+    pub fn all_named() -> Vec<Self> {
+        let folders = Self::named("").into_iter().flat_map(|all| fs::read_dir(all.path)).flatten().flatten();
+        folders.map(|folder| Self { path: folder.path() }).collect()
+    }
+
     /// A folder under the user's data folder.
     pub fn named(name: &str) -> Result<Self, Refused> {
         let user =

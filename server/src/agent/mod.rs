@@ -6,6 +6,7 @@ mod git;
 mod home;
 mod mcp;
 mod next;
+pub mod spool;
 pub mod tools;
 mod verbs;
 

@@ -86,14 +86,10 @@ impl Goal {
             }
             Command::List => {
                 let list: GoalList = connection.open()?.get("/api/goals").await?;
-                let lines = list.goals.iter().map(|goal| {
-                    format!(
-                        "{}  {}  ({})",
-                        goal.id,
-                        goal.title,
-                        goal.outcome.map_or(goal.phase.label(), |outcome| outcome.label())
-                    )
-                });
+                let lines = list
+                    .goals
+                    .iter()
+                    .map(|goal| format!("{}  {}  ({})", goal.id, goal.title, goal.standing()));
                 print_either(json, &list, || {
                     or_else(lines, "There are no goals. Create one with `atelier goal create`.")
                 })

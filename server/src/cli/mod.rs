@@ -4,12 +4,15 @@ mod compare;
 mod connect;
 mod connection;
 mod goal;
+mod harness;
+mod hook;
 mod identity;
 mod layout;
 mod load;
 mod member;
 mod model;
 mod network;
+mod observe;
 mod run;
 mod serve;
 mod verbs;
@@ -50,8 +53,16 @@ enum Command {
     Layout(layout::Layouts),
     #[command(flatten)]
     Invite(Call<Inviting>),
-    /// Invites and joins a Claude Code or Codex agent, and prints the command that launches it.
+    /// Joins or observes a Claude Code or Codex agent, and prints the command that launches it.
     Connect(connect::Connect),
+    /// Prints the variables that send a program's OpenTelemetry to a goal.
+    Observe(observe::Observe),
+    /// Shows the agents in a saved trace or hook log.
+    Import(observe::Import),
+    /// Says what telemetry has arrived, what was refused, and why.
+    Doctor(observe::Common),
+    /// Records one event of Claude Code or Codex, from standard input. `connect` sets it up.
+    Hook(hook::Hook),
     /// Creates a goal of made-up members, labelled synthetic, and has them work through the API.
     Load(load::Load),
     /// Checks a goal's signatures and artifact digests, with no server.
@@ -76,6 +87,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|command| command == "hook") {
+        hook::Hook::main();
+        return ExitCode::SUCCESS;
+    }
     let command = Cli::parse().command;
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
     let outcome = tokio::runtime::Runtime::new()
@@ -105,6 +120,10 @@ impl Command {
             }
             Self::Layout(layouts) => layouts.run().await,
             Self::Connect(connect) => connect.run().await,
+            Self::Observe(observe) => observe.run().await,
+            Self::Import(import) => import.run().await,
+            Self::Doctor(common) => observe::doctor(common).await,
+            Self::Hook(_) => unreachable!("`main` runs a hook before it parses anything"),
             Self::Load(load) => load.run().await,
             Self::Verify(verify) => verify.run().await,
             Self::Link(connection) => {

@@ -64,10 +64,12 @@ impl Serve {
             others.unwrap_or_default(),
             sign_in_link(&local_url, &owner_token)
         );
+        tokio::spawn(sweep(store.clone()));
         let workspace = LiveWorkspace::load(store).await?;
         let router = http::router(Server {
             hub,
             workspace,
+            inlet: Default::default(),
             models: hosting::Settings::load(&folder.path)?,
             owner_token,
             public,
@@ -100,5 +102,14 @@ impl Serve {
         stopping.cancel();
         let _ = tokio::time::timeout(GRACE, serving.join_all()).await;
         Ok(())
+    }
+}
+
+async fn sweep(store: Store) {
+    loop {
+        if let Err(error) = store.expire_observations(crate::system::now()).await {
+            tracing::error!("old telemetry could not be deleted: {error}");
+        }
+        tokio::time::sleep(Duration::from_secs(3_600)).await;
     }
 }

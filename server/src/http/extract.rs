@@ -11,14 +11,14 @@ use aide::{
 use atelier_api::MemberId;
 use atelier_kernel::digest;
 use axum::{
-    body::Bytes,
+    body::{Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
     http::{StatusCode, request::Parts},
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::guard::Signed;
+use super::{BODY_BYTES, guard::Signed};
 use crate::problem::Refused;
 use crate::store::KeyedRequest;
 
@@ -47,6 +47,17 @@ macro_rules! url_parts {
 
 url_parts!(Path, Query);
 
+/// One that says that it is too long is refused unread.
+pub async fn body(request: Request) -> Result<Bytes, Refused> {
+    if request.body().size_hint().lower() > BODY_BYTES as u64 {
+        return Err(Refused::oversized(StatusCode::PAYLOAD_TOO_LARGE, "The body is too long."));
+    }
+    Bytes::from_request(request, &()).await.map_err(|error| match error.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => Refused::oversized(status, "The body is too long."),
+        status => Refused::oversized(status, "The body is damaged or cut short."),
+    })
+}
+
 /// A write: its JSON body, and its idempotency key if it has one.
 pub struct Write<T> {
     pub body: T,
@@ -67,7 +78,7 @@ impl<T> Write<T> {
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Write<T> {
     type Rejection = Refused;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refused> {
+    async fn from_request(request: Request, _: &S) -> Result<Self, Refused> {
         let key = request
             .headers()
             .get("idempotency-key")
@@ -76,9 +87,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Write<T> {
         let signed = request.extensions().get::<Arc<Signed>>().cloned();
         let key = key.or_else(|| Some(signed.as_ref()?.signature.clone().into_bytes()));
         let path = request.uri().path().to_owned();
-        let bytes = Bytes::from_request(request, state)
-            .await
-            .map_err(|error| Refused::oversized(error.status(), error.body_text()))?;
+        let bytes = body(request).await?;
         let json: serde_json::Value = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { &bytes })
             .map_err(|error| {
             Refused::new(

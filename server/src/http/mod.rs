@@ -8,14 +8,15 @@ mod extract;
 mod guard;
 mod mcp;
 mod model_pages;
+mod otlp;
 mod pages;
 mod pairing;
 mod stream;
 
 use std::sync::Arc;
 
-use atelier_api::GoalFile;
-use atelier_kernel::workspace::Workspace;
+use atelier_api::{GoalFile, GoalId};
+use atelier_kernel::{digest, workspace::Workspace};
 use axum::{Router, extract::DefaultBodyLimit, middleware};
 use tokio_util::sync::CancellationToken;
 use tower_http::{
@@ -31,6 +32,7 @@ pub use pairing::Codes;
 use crate::{
     hosting,
     hub::{Hub, LiveWorkspace},
+    ingest::Inlet,
     intake::{self, Founding, Mistake},
     problem,
 };
@@ -41,6 +43,7 @@ pub const BODY_BYTES: usize = 24 << 20;
 pub struct Server {
     pub hub: Hub,
     pub workspace: LiveWorkspace,
+    pub inlet: Inlet,
     pub models: hosting::Settings,
     pub owner_token: String,
     pub public: Public,
@@ -52,6 +55,11 @@ pub struct Server {
 pub type Shared = Arc<Server>;
 
 impl Server {
+    /// No token is stored, so a retry, which has the same seed, must be able to work it out again.
+    fn secret(&self, purpose: &str, seed: &str, goal: &GoalId) -> String {
+        digest(format!("{purpose}/{seed}/{goal}/{}", self.owner_token).as_bytes()).0[..40].to_owned()
+    }
+
     /// On the current layout. It creates nothing.
     pub fn found(&self, file: &GoalFile) -> Result<Founding, Mistake> {
         tokio::task::block_in_place(|| intake::found_on(file, self.workspace.read(Workspace::current_layout)))
@@ -77,6 +85,7 @@ pub fn router(server: Server) -> Router {
         .fallback(pages::not_found)
         .method_not_allowed_fallback(problem::wrong_method)
         .layer(compression.compress_when(worth_it))
+        .merge(otlp::routes())
         .merge(assets::routes())
         .merge(mcp::routes(inside));
     guarded(routes)

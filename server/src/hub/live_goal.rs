@@ -16,6 +16,7 @@ use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard, broadcast, watch};
 use super::{
     Failure,
     feed::{Feeds, Resume, Subscription},
+    watcher::Watcher,
     writing::Pending,
 };
 use crate::{
@@ -36,6 +37,7 @@ pub struct LiveGoal {
     pub(super) queue: PlainMutex<Vec<Pending>>,
     /// Held by the driver, so that there is only one.
     pub(super) driving: Arc<Mutex<()>>,
+    pub(super) watcher: Watcher,
     /// Changes after each write.
     pub(super) commits: watch::Sender<()>,
     pub(super) summons: broadcast::Sender<GoalId>,
@@ -63,6 +65,7 @@ impl LiveGoal {
             state: Mutex::default(),
             queue: PlainMutex::default(),
             driving: Arc::default(),
+            watcher: Watcher::default(),
             commits: watch::Sender::default(),
             summons,
             reply: watch::Sender::default(),

@@ -4,6 +4,7 @@ mod driver;
 mod feed;
 mod live_goal;
 mod members;
+mod watcher;
 mod workspace;
 mod writing;
 
@@ -63,6 +64,9 @@ impl Hub {
         let hub = Self { store, summons: broadcast::Sender::new(SUMMONS), goals: Mutex::default() };
         for id in hub.store.due_goals().await? {
             hub.enrol(&id).drive();
+        }
+        for id in hub.store.goals_with_unfolded_observations().await? {
+            hub.enrol(&id).watch();
         }
         Ok(hub)
     }

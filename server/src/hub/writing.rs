@@ -43,16 +43,23 @@ impl LiveGoal {
         for version in command.quotes().into_iter().take(limits::REFERENCES) {
             quoted.insert(version, self.content(version).await?);
         }
-        self.enqueue(Input::Command { by, command, quoted }, keyed, proof).await
+        self.enqueue(vec![], Input::Command { by, command, quoted }, keyed, proof).await
     }
 
     /// Answers once the input's events are durable.
     pub async fn submit(self: &Arc<Self>, input: Input, keyed: Option<KeyedRequest>) -> Outcome {
-        self.enqueue(input, keyed, None).await
+        self.enqueue(vec![], input, keyed, None).await
+    }
+
+    /// In one append. It gives the outcome of the last.
+    pub(super) async fn submit_together(self: &Arc<Self>, mut inputs: Vec<Input>) -> Outcome {
+        let last = inputs.pop().unwrap_or(Input::Tick);
+        self.enqueue(inputs, last, None, None).await
     }
 
     async fn enqueue(
         self: &Arc<Self>,
+        before: Vec<Input>,
         input: Input,
         keyed: Option<KeyedRequest>,
         proof: Option<Vec<u8>>,
@@ -63,11 +70,17 @@ impl LiveGoal {
             if queue.len() >= QUEUE {
                 return Err(Failure::Busy);
             }
-            queue.push(Pending { input, keyed, proof, reply });
-            if queue.len() == 1 {
+            if queue.is_empty() {
                 // A task of its own, so that a client that hangs up cannot abandon a write halfway.
                 tokio::spawn(self.clone().drain());
             }
+            queue.extend(before.into_iter().map(|input| Pending {
+                input,
+                keyed: None,
+                proof: None,
+                reply: oneshot::channel().0,
+            }));
+            queue.push(Pending { input, keyed, proof, reply });
         }
         let lost = || Failure::Unconfirmed(StoreError::Failed("the goal's writer stopped".into()));
         outcome.await.map_err(|_| lost())?

@@ -34,7 +34,7 @@ impl Table {
             Self::Receipts => ("receipts", ""),
             Self::Goals => (
                 "goals",
-                "ON CONFLICT (id) DO UPDATE SET due = excluded.due, needs = excluded.needs, summary = excluded.summary",
+                "ON CONFLICT (id) DO UPDATE SET due = excluded.due, needs = excluded.needs, observed = excluded.observed, summary = excluded.summary",
             ),
             Self::Notes => ("notes", ""),
             Self::Moments => ("moments", ""),
@@ -131,7 +131,16 @@ impl Append {
         let summary = view.summary();
         let (due, needs) =
             (goal.is_driven() || goal.running_models().next().is_some(), view.needs().len() as u64);
-        self.row(Table::Goals, [number(summary.created.0), number(due), number(needs), json(&summary)]);
+        self.row(
+            Table::Goals,
+            [
+                number(summary.created.0),
+                number(due),
+                number(needs),
+                number(goal.observed_through()),
+                json(&summary),
+            ],
+        );
         if goal.seq() < checkpoint_at {
             return checkpoint_at;
         }

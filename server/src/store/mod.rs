@@ -2,6 +2,7 @@
 
 mod append;
 mod current;
+mod observations;
 mod read;
 mod writer;
 

@@ -13,6 +13,8 @@ pub struct GoalRow {
     pub success: String,
     /// Whether its members and work are made up, as load.
     pub synthetic: bool,
+    /// Whether its only work is that of observed agents.
+    pub watching: bool,
     pub phase: Phase,
     pub outcome: Option<Outcome>,
     /// Why the goal is not simply working.
@@ -28,12 +30,15 @@ pub struct GoalRow {
     pub actions: Vec<Action>,
 }
 
+pub const WATCHING: &str = "Watching";
+
 impl GoalRow {
     /// As in "Working · round 3" or "Completed · budget spent".
     pub fn standing(&self) -> String {
         match (self.outcome, self.lab.as_ref().and_then(|lab| lab.round)) {
             (Some(outcome), _) => format!("{} · {}", self.phase.label(), outcome.label()),
             (None, Some(round)) => format!("{} · round {round}", self.phase.label()),
+            (None, None) if self.watching && self.phase == Phase::Working => WATCHING.into(),
             (None, None) => self.phase.label().into(),
         }
     }

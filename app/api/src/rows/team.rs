@@ -1,8 +1,8 @@
 //! Rows about members, their tasks and what they return.
 
 use crate::{
-    Action, Authority, ContentKind, Digest, GoalId, MemberId, NoteId, ObjectionId, Presence, TaskId,
-    VersionId, WallTime, command::Verdict, wire::*,
+    Action, Authority, ContentKind, Digest, GoalId, MemberId, NoteId, ObjectionId, Observed, Presence,
+    TaskId, VersionId, WallTime, command::Verdict, wire::*,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -17,6 +17,8 @@ pub struct MemberRow {
     pub activity: Activity,
     /// What it is doing, in a few words.
     pub status: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Box<Observed>>,
     pub actions: Vec<Action>,
 }
 
@@ -29,6 +31,15 @@ pub enum Nature {
     /// A language model that the server runs.
     Model,
     BuiltIn,
+    /// An agent that is known only by its telemetry. It can do nothing in the goal.
+    Observed,
+}
+
+impl Nature {
+    /// Whether it chooses its own acts, and so can be given tasks and notes.
+    pub fn is_addressable(self) -> bool {
+        !matches!(self, Self::BuiltIn | Self::Observed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -47,6 +58,9 @@ pub enum Role {
     Assistant,
 }
 
+pub const OBSERVED: &str = "Telemetry shows activity, and never an acceptance. Joined through MCP, an agent could also take \
+    tasks, return findings, object and review, as the same member.";
+
 impl MemberRow {
     /// What kind of member this is.
     pub fn kind(&self) -> &'static str {
@@ -54,6 +68,7 @@ impl MemberRow {
             (Nature::Person, _) => "Person",
             (Nature::Agent, _) => "Outside agent",
             (Nature::Model, _) => "Language model",
+            (Nature::Observed, _) => "Observed",
             (Nature::BuiltIn, Role::Lab) => "Simulator",
             (Nature::BuiltIn, _) => "Built-in algorithm",
         }
@@ -61,6 +76,7 @@ impl MemberRow {
 
     pub fn duty(&self) -> String {
         match (self.nature, self.role) {
+            (Nature::Observed, _) => OBSERVED.into(),
             (Nature::BuiltIn, role) | (_, role @ (Role::Contributor | Role::Assistant)) => role.duty().into(),
             (_, role) => format!("Holds the {role:?}'s role."),
         }

@@ -3,7 +3,7 @@
 mod finding;
 
 use atelier_api::{
-    Brief, MemberId, Nature, NoteId, Role, TaskId, TaskState, VersionId,
+    Brief, MemberId, NoteId, Role, TaskId, TaskState, VersionId,
     command::{Ask, Attach, Revise},
     wording,
 };
@@ -21,7 +21,7 @@ pub fn people(room: Room) -> Vec<(u32, String)> {
             .members
             .iter()
             .filter(|member| {
-                member.nature != Nature::BuiltIn && member.role != Role::Assistant && member.presence.is_in()
+                member.nature.is_addressable() && member.role != Role::Assistant && member.presence.is_in()
             })
             .collect();
         people.sort_by_key(|member| member.id == rows.viewer());

@@ -1,6 +1,8 @@
 //! A member, and a task.
 
-use atelier_api::{Brief, MemberId, Nature, Role, RowKey, TaskId, TaskRow, VersionId, VersionLink};
+use atelier_api::{
+    Brief, MemberId, Nature, Observed, Role, RowKey, TaskId, TaskRow, VersionId, VersionLink, wording,
+};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::fact;
@@ -45,14 +47,15 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                     .collect_view()
                     .into_any(),
             });
-            let note = (nature != Nature::BuiltIn && role != Role::Assistant)
+            let note = (nature.is_addressable() && role != Role::Assistant)
                 .then(|| button("", "Send a note", move || notes::begin(room, |draft| draft.to = Some(id))));
             view! {
                 <h2>{name}</h2>
                 <p class="muted">{duty}</p>
                 <dl class="facts">
                     {fact("Now", "", (move || row.get().map(|member| member.status)).into_any())}
-                    {fact("Owes", "", owed)}
+                    {(nature != Nature::Observed).then(|| fact("Owes", "", owed))}
+                    {when_changed(move || row.get()?.observed, move |seen| seen.map(|seen| observed(room, *seen)))}
                 </dl>
                 {(role == Role::Lab).then(|| view! { <a class="link" href=format!("/goals/{}/lab", room.id())>"See its devices on the map"</a> })}
                 {(nature == Nature::Model && room.rows.peek(|rows| rows.goal.yours)).then(|| view! { <a class="link" href=format!("/goals/{}/model-runs", room.id())>"See the models' runs"</a> })}
@@ -64,6 +67,32 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
             .into_any()
         },
     )
+}
+
+fn observed(room: Room, Observed { last, model, tally, delegated }: Observed) -> AnyView {
+    let link = |(to, times): (MemberId, i64)| {
+        room.selector(
+            RowKey::Member(to),
+            "link",
+            format!("{}, {}", room.name(to), wording::count(times, "time")).into_any(),
+        )
+    };
+    let facts = [
+        ("Source", Some(last.source())),
+        ("Model", model),
+        ("Tokens", Some(tally.tokens())),
+        ("Cost", Some(tally.cost())),
+        ("Tool calls", Some(tally.tools.to_string())),
+        ("Failures", Some(tally.failures.to_string())),
+    ];
+    let facts: Vec<_> =
+        facts.into_iter().filter_map(|(name, value)| Some(fact(name, "", value?.into_any()))).collect();
+    view! {
+        {fact("Last heard", "", (move || room.ago(last.at)).into_any())}
+        {facts}
+        {(!delegated.is_empty()).then(|| fact("Passed work to", "", delegated.into_iter().map(link).collect_view().into_any()))}
+    }
+    .into_any()
 }
 
 pub fn task(room: Room, id: TaskId) -> AnyView {

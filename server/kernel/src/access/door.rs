@@ -4,7 +4,7 @@ use atelier_api::{
     Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, SeatId, WallTime,
 };
 
-use super::{Access, terms_digest};
+use super::{Access, Ingest, terms_digest};
 use crate::{Actor, Goal, Refusal};
 
 /// A copy of what admits readers, small enough to consult without the goal.
@@ -12,6 +12,7 @@ use crate::{Actor, Goal, Refusal};
 pub struct Door {
     access: Access,
     presence: Vec<Presence>,
+    has_ended: bool,
 }
 
 /// What a token stands for. It may have expired or been revoked.
@@ -28,6 +29,7 @@ impl Goal {
     pub fn door(&self) -> Door {
         Door {
             access: self.access.clone(),
+            has_ended: self.course.ending.is_some(),
             presence: self.team.members.iter().map(|member| member.presence).collect(),
         }
     }
@@ -51,6 +53,12 @@ impl Goal {
 impl Door {
     pub fn credential(&self, token: &Digest) -> Option<Credential> {
         credential(&self.access, *self.access.tokens.get(token)?)
+    }
+
+    /// None if it is not an ingest token that is in force.
+    pub fn ingest(&self, token: &Digest) -> Option<Result<Ingest, Refusal>> {
+        let ingest = self.access.ingests.get(token)?.clone();
+        Some(if self.has_ended { Err(Refusal::Completed) } else { Ok(ingest) })
     }
 
     pub fn admits(&self, member: MemberId, grant: Option<GrantId>, now: WallTime) -> Result<(), Refusal> {
@@ -128,8 +136,8 @@ fn permission_for(command: &Command) -> Option<Permission> {
         Operate(_) | Rehearse(_) => Permission::Lab,
         // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
-        | Revoke(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_) | ClaimTask(_)
-        | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) | Say(_) | StopReply(_) | Continue(_)
-        | Confirm(_) | Dismiss(_) => Permission::Lead,
+        | Revoke(_) | RevokeIngest(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_)
+        | ClaimTask(_) | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) | Say(_) | StopReply(_)
+        | Continue(_) | Confirm(_) | Dismiss(_) => Permission::Lead,
     })
 }

@@ -2,7 +2,7 @@
 
 use atelier_api::{
     Admission, Digest, GrantId, Invite, MemberId, Nature, Permission, Presence, PublicKey, RequestId, Role,
-    SeatId, WallTime,
+    SeatId, WallTime, agent_key,
     command::{Answer, SetTeam},
 };
 
@@ -79,13 +79,15 @@ fn team_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
 /// same member, so that they still cannot judge what they wrote before.
 pub(crate) fn namesake(goal: &Goal, invite: &Invite) -> Result<Option<MemberId>, Refusal> {
     let team = &goal.team;
-    let same =
-        team.member_ids().find(|&member| team[member].name.to_lowercase() == invite.name.to_lowercase());
+    let same = team.member_ids().find(|&member| match &team[member] {
+        known if known.nature == Nature::Observed => agent_key(&known.name) == agent_key(&invite.name),
+        known => known.name.to_lowercase() == invite.name.to_lowercase(),
+    });
     match same.map(|member| (team[member].presence, team[member].nature)) {
         None if invite.seat => {
             Err(Refusal::invalid(format!("No member is called {}.", invite.name), "Invite them first."))
         }
-        None | Some((Presence::Left | Presence::Kicked, _)) => Ok(same),
+        None | Some((Presence::Left | Presence::Kicked, _) | (_, Nature::Observed)) => Ok(same),
         Some((Presence::Active | Presence::Paused, Nature::Agent | Nature::Person))
             if invite.seat && same != Some(OWNER) =>
         {
@@ -104,7 +106,9 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
     let member = known.unwrap_or(MemberId::after(goal.team.members.len()));
     let nature = if matches!(entrant, Entrant::Person) { Nature::Person } else { Nature::Agent };
     let for_an_agent = invite.may.is_some() || invite.role != Role::Contributor;
-    if known.map_or(nature == Nature::Person && for_an_agent, |known| goal.team[known].nature != nature) {
+    let was_observed = known.is_some_and(|known| goal.team[known].nature == Nature::Observed);
+    let expected = known.map(|known| if was_observed { Nature::Agent } else { goal.team[known].nature });
+    if expected.map_or(nature == Nature::Person && for_an_agent, |expected| expected != nature) {
         let problem = format!(
             "This invitation is for {}.",
             if nature == Nature::Person { "an agent" } else { "a person" }
@@ -122,6 +126,7 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
         .map(|member| team::Event::Entrusted { member, judges });
     let arrival = match known {
         None => Some(team::Event::Joined { name: invite.name.clone(), nature, role: invite.role, judges }),
+        Some(member) if was_observed => Some(team::Event::Embodied { member }),
         Some(member) if goal.team[member].presence.is_in() => None,
         Some(member) => Some(team::Event::PresenceChanged { member, presence: Presence::Active }),
     };

@@ -1,16 +1,19 @@
 //! Invitations, seats and grants. Only a token's digest is ever stored.
 
 mod door;
+mod ingest;
 mod joining;
 mod presence;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use atelier_api::{
-    Digest, GrantId, Invite, MemberId, Permission, PublicKey, RequestId, SeatId, Terms, WallTime,
+    Digest, GrantId, IngestId, Invite, MemberId, Permission, PublicKey, RequestId, SeatId, Terms, WallTime,
 };
 pub(crate) use door::authorise;
 pub use door::{Credential, Door};
+pub use ingest::Ingest;
+pub(crate) use ingest::{open_ingest, revoke_ingest};
 pub use joining::{Entrant, ticket};
 pub(crate) use joining::{answer, invite, join, knock, namesake, renew, set_team};
 pub(crate) use presence::{agree, leave, revoke, set_presence};
@@ -28,6 +31,8 @@ pub(crate) struct Access {
     pub seats: Vec<Seat>,
     pub grants: Vec<Grant>,
     tokens: BTreeMap<Digest, GrantId>,
+    pub ingests: BTreeMap<Digest, Ingest>,
+    ingests_made: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +101,13 @@ pub enum Event {
     Revoked {
         seat: SeatId,
     },
+    IngestOpened {
+        token: Digest,
+        ingest: Ingest,
+    },
+    IngestRevoked {
+        ingest: IngestId,
+    },
     /// The rest of this commit is a seat's act. `proof` is the digest of its signed request.
     Witnessed {
         grant: GrantId,
@@ -149,6 +161,11 @@ impl Access {
             }
             Event::Agreed { seat, terms } => self.seats[seat.index()].agreed = terms,
             Event::Revoked { seat } => self.seats[seat.index()].revoked = true,
+            Event::IngestOpened { token, ingest } => {
+                self.ingests.insert(token, ingest);
+                self.ingests_made += 1;
+            }
+            Event::IngestRevoked { ingest } => self.ingests.retain(|_, known| known.id != ingest),
             Event::Witnessed { grant, .. } => {
                 self.seats[self.grants[grant.index()].seat.index()].last_act = at
             }

@@ -69,8 +69,10 @@ pub(crate) fn set_presence(
 
 fn change(goal: &Goal, member: MemberId, presence: Presence) -> Decided {
     let team = &goal.team;
-    if member == OWNER || team[member].nature == Nature::BuiltIn || team[member].role == Role::Assistant {
-        return Err(Refusal::NotNow("The owner, the Assistant and the built-in members are always present."));
+    if member == OWNER || !team[member].nature.is_addressable() || team[member].role == Role::Assistant {
+        return Err(Refusal::NotNow(
+            "The owner, the Assistant, and built-in and observed members are always present.",
+        ));
     }
     let mut decision = Decision::of(team::Event::PresenceChanged { member, presence });
     for (id, task) in

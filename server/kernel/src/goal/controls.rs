@@ -88,6 +88,7 @@ pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
     let (old, new) = (&team[team.lead()].name, team.member(to)?);
     if new.presence != Presence::Active
         || new.role == Role::Assistant
+        || new.nature == Nature::Observed
         || (new.nature == Nature::BuiltIn && new.role != Role::Scientist)
     {
         return Err(Refusal::invalid(

@@ -176,7 +176,7 @@ impl Goal {
 
     /// Whether tasks can be put to a member.
     pub(crate) fn takes_tasks(&self, member: MemberId) -> bool {
-        self.team[member].nature != Nature::BuiltIn
+        self.team[member].nature.is_addressable()
             && self.models.hosted.get(&member).is_none_or(|model| model.may.contains(&Permission::Work))
     }
 }

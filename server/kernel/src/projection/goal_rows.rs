@@ -27,6 +27,7 @@ impl View<'_> {
             purpose: course.charter.purpose.clone(),
             success: course.charter.success.clone(),
             synthetic: course.charter.synthetic,
+            watching: self.goal.is_watching(),
             phase,
             outcome: course.ending.as_ref().map(|ending| ending.outcome),
             reason,
@@ -53,8 +54,12 @@ impl View<'_> {
                 Some(campaign) => {
                     format!("{} of {} experiments", self.goal.measured(), campaign.experiments)
                 }
+                None if self.goal.is_watching() => {
+                    format!("{} observed", wording::count(self.goal.watched.members.len(), "agent"))
+                }
                 None => format!("{} adopted", wording::count(findings, "finding")),
             },
+            watching: self.goal.is_watching(),
             created: course.created,
         }
     }

@@ -10,6 +10,7 @@ mod lab_rows;
 mod model_rows;
 mod moments;
 mod needs;
+mod observed_rows;
 mod roster;
 mod round_records;
 mod team_rows;
@@ -57,9 +58,11 @@ impl Goal {
         changes.touch(RowKey::Member(self.team.lead()));
         match event {
             Event::Goal(goal::Event::Paused | goal::Event::Resumed | goal::Event::Ended(_))
-            | Event::Team(team::Event::LeadChanged { .. } | team::Event::PresenceChanged { .. }) => {
-                changes.rows.extend(self.current_keys())
-            }
+            | Event::Team(
+                team::Event::LeadChanged { .. }
+                | team::Event::PresenceChanged { .. }
+                | team::Event::Embodied { .. },
+            ) => changes.rows.extend(self.current_keys()),
             Event::Team(team::Event::Joined { nature: Nature::Agent | Nature::Model, role, .. })
                 if *role != Role::Contributor =>
             {

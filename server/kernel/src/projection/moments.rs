@@ -5,7 +5,7 @@ use atelier_api::{
     VersionId, command::Verdict, wording,
 };
 
-use super::{bench_rows, lab_moments};
+use super::{bench_rows, lab_moments, observed_rows};
 use crate::{
     Event, Goal, OWNER, analysis, goal, models,
     team::{self, SPACE, Team},
@@ -68,6 +68,7 @@ pub(super) fn describe(goal: &Goal, event: &Event) -> Option<Draft> {
     match event {
         Event::Goal(event) => course(goal, event),
         Event::Team(event) => teamwork(goal, event),
+        Event::Observed(event) => observed_rows::describe(goal, event),
         Event::Bench(event) => bench_rows::describe(goal, event),
         Event::Analysis(analysis::Event::Remarked { version, remark }) => {
             let verb = match remark.kind {
@@ -130,6 +131,11 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
             let member = MemberId(team.members.len() as u32);
             Draft::new(team, Mark::Step, member, "joined", RowKey::Member(member))
         }
+        Joined { nature: Nature::Observed, .. } => {
+            let member = MemberId(team.members.len() as u32);
+            Draft::new(team, Mark::Step, member, "was first observed", RowKey::Member(member))
+        }
+        Embodied { member } => Draft::new(team, Mark::Step, *member, "joined", RowKey::Member(*member)),
         LeadChanged { to } if goal.chronicle.recent.len() > 1 || team[*to].nature != Nature::BuiltIn => {
             Draft::new(team, Mark::Step, *to, "now leads", RowKey::Member(*to)).caption("New lead")
         }

@@ -29,6 +29,7 @@ impl View<'_> {
         self.requests()
             .chain(self.lab_needs())
             .chain(self.model_needs())
+            .chain(self.observed_needs())
             .chain(for_tasks.take(NEEDS_SHOWN))
             .chain(self.decision())
             .chain(self.last_look())
@@ -211,7 +212,8 @@ impl View<'_> {
     }
 
     fn decision(&self) -> Option<Need> {
-        if self.audience != self.team.lead() || !self.lead_has_a_free_hand() {
+        let has_nothing_to_decide = self.audience == OWNER && self.goal.is_watching();
+        if self.audience != self.team.lead() || !self.lead_has_a_free_hand() || has_nothing_to_decide {
             return None;
         }
         let course = &self.goal.course;

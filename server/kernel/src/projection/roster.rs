@@ -76,6 +76,7 @@ impl View<'_> {
         Roster {
             members: self.team.member_ids().map(entry).collect(),
             requests: self.requests().collect(),
+            ingests: self.ingest_rows(),
             invites: self.audience == OWNER && self.goal.course.ending.is_none(),
             has_lab: self.goal.course.campaign().is_some(),
             profiles: vec![],

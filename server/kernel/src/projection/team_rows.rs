@@ -29,6 +29,7 @@ impl View<'_> {
             } else {
                 status
             },
+            observed: self.goal.watched.members.get(&id).cloned().map(Box::new),
             actions: self.member_actions(id),
         }
     }
@@ -51,6 +52,13 @@ impl View<'_> {
         if owed(TaskState::Failed).is_some() {
             return (Activity::Failed, "Could not finish".into());
         }
+        let observed = self.observed_status(member);
+        let busy = observed
+            .clone()
+            .filter(|(activity, _)| matches!(activity, Activity::Working | Activity::Waiting));
+        if let Some(busy) = busy {
+            return busy;
+        }
         if let Some((id, task)) = owed(TaskState::Running) {
             let held = self.goal.course.paused && team[member].nature == Nature::BuiltIn;
             if held && !(task.request.brief == Brief::Run && self.goal.devices_at_work().next().is_some()) {
@@ -72,7 +80,10 @@ impl View<'_> {
             None if member == team.lead() && self.goal.course.ending.is_none() => {
                 (Activity::Idle, self.leading())
             }
-            None => (Activity::Idle, "Idle".into()),
+            None if team[member].nature == Nature::Observed => {
+                observed.unwrap_or((Activity::Idle, "Observed".into()))
+            }
+            None => observed.unwrap_or((Activity::Idle, "Idle".into())),
         }
     }
 
@@ -81,6 +92,8 @@ impl View<'_> {
         if team.live().any(|(_, task)| team.adoptable(task).is_some() && team.requester(task) == team.lead())
         {
             "Must adopt".into()
+        } else if self.goal.is_watching() {
+            "Watching".into()
         } else if self.lead_has_a_free_hand() {
             "Deciding".into()
         } else {

@@ -1,8 +1,8 @@
 //! Folding the team's events into its records.
 
 use atelier_api::{
-    Adoption, Brief, ContentKind, MemberId, NoteId, ObjectionId, Presence, ReviewReceipt, RowKey, TaskId,
-    TaskState, Validity, VersionId, WallTime, Withdrawal,
+    Adoption, Brief, ContentKind, MemberId, Nature, NoteId, ObjectionId, Presence, ReviewReceipt, RowKey,
+    TaskId, TaskState, Validity, VersionId, WallTime, Withdrawal,
 };
 
 use super::{
@@ -28,6 +28,10 @@ impl Team {
                     silent: false,
                     read_through: None,
                 });
+            }
+            Event::Embodied { member } => {
+                edit.changes.touch(RowKey::Member(member));
+                edit.team.members[member.index()].nature = Nature::Agent;
             }
             Event::PresenceChanged { member, presence } => {
                 edit.changes.door = true;

@@ -19,6 +19,10 @@ pub enum Event {
         role: Role,
         judges: bool,
     },
+    /// An observed member has joined as an outside agent.
+    Embodied {
+        member: MemberId,
+    },
     PresenceChanged {
         member: MemberId,
         presence: Presence,

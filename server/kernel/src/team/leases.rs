@@ -157,7 +157,7 @@ impl Team {
     }
 
     pub fn takes_offers(&self, member: MemberId) -> bool {
-        self[member].nature != Nature::BuiltIn && self[member].presence == Presence::Active
+        self[member].nature.is_addressable() && self[member].presence == Presence::Active
     }
 
     /// Once a task has been recovered, a role's is its holder's again and a check stays its own.

@@ -6,6 +6,7 @@ mod joining;
 pub mod lab;
 pub mod layouts;
 pub mod models;
+mod observing;
 pub mod people;
 pub mod science;
 
@@ -216,6 +217,18 @@ pub fn routes() -> Router<Shared> {
         .api_route(
             "/api/layouts/text",
             post_with(layouts::write, says("Writes any layout as TOML. For the owner.")),
+        )
+        .api_route(
+            "/api/ingest-tokens",
+            post_with(observing::open, says("Makes an ingest token. For the owner.")),
+        )
+        .api_route(
+            "/api/imports",
+            post_with(observing::import, says("Imports saved telemetry. For the owner.")),
+        )
+        .api_route(
+            "/api/arrivals",
+            get_with(observing::arrivals, says("Says what telemetry has come. For the owner.")),
         )
         .api_route(
             "/api/sign-ins",

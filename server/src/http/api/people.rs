@@ -40,11 +40,8 @@ pub async fn invite(
     write: Write<Invite>,
 ) -> Answer<Invitation> {
     let keyed = write.keyed(visit.member);
-    // No token is stored, so a retry must be able to work it out again.
     let seed = keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone());
-    let secret = |purpose: &str| {
-        digest(format!("{purpose}/{seed}/{}/{}", visit.id, server.owner_token).as_bytes()).0[..40].to_owned()
-    };
+    let secret = |purpose| server.secret(purpose, &seed, &visit.id);
     let (code, bearer_only) = (secret("invitation"), write.body.bearer_only);
     let invitation = digest(code.as_bytes());
     visit
