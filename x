@@ -17,8 +17,9 @@ export ATELIER_WASM_DIR="$TARGET/web"
 usage() {
   cat <<'END'
 ./x run [OPTIONS]    Build and serve. The options go to `atelier serve`.
-./x test [PART]      Check everything, or one part: lint, rust, clients, browser.
-                     These run on demand: shipping, network, conformance, model, harnesses.
+./x test [PART]      Check everything, or one part: lint, rust, clients, browser, cluster.
+                     These run on demand: shipping, network, conformance, model, harnesses,
+                     endurance, planted, schemathesis.
 ./x build            Leave the binary at target/release/atelier.
 ./x install [DIR]    Put the binary in DIR (default: ~/.local/bin).
 ./x dist             Pack the binary, with a checksum, under target/dist/.
@@ -147,7 +148,9 @@ with_postgres() (
     port=$((20000 + RANDOM % 10000))
     postgres pg_ctl -w -l log -o "-h 127.0.0.1 -p $port -k $cluster" start && break
   done
-  ATELIER_TEST_POSTGRES="postgres://atelier:$password@127.0.0.1:$port" "$@"
+  export ATELIER_TEST_POSTGRES="postgres://atelier:$password@127.0.0.1:$port"
+  export ATELIER_TEST_POSTGRES_RESTART="cd $cluster && ${as_user[*]} $bin/pg_ctl -D data -l log -m immediate -w restart"
+  "$@"
 )
 
 build() {
@@ -181,7 +184,27 @@ lint() {
 
 test_rust() {
   need_rust
-  with_postgres cargo test --locked --workspace -- --include-ignored --skip real_server
+  with_postgres test_both_databases
+}
+
+test_both_databases() {
+  cargo test --locked --workspace -- --include-ignored --skip real_server
+  say "The API's tests again, on PostgreSQL."
+  ATELIER_TEST_ON_POSTGRES=1 cargo test --locked --workspace --test outside -- \
+    api:: agents:: audiences:: data:: layouts::drafts models::chat observed:: science::bench science::evidence stream::
+}
+
+test_schemathesis() (
+  need_python tests/clients/schemathesis.txt python-schemathesis
+  need_binary
+  "$PYTHON" tests/clients/fuzz_api.py
+)
+
+# With the release profile, since they are long.
+test_endurance() {
+  need_rust
+  SEEDS=${SEEDS:-10000} KILLS=${KILLS:-200} cargo test --locked --release --test outside -- --nocapture --test-threads 1 \
+    simulation kills_under_load
 }
 
 # With the tests' features, so that the two builds share everything.
@@ -194,6 +217,8 @@ test_browser() {
   need_binary
   (cd end2end && npx playwright test "$@")
 }
+
+test_cluster() { with_postgres test_browser cluster --project desktop; }
 
 bench_browser() {
   need_node
@@ -321,6 +346,7 @@ case "$command ${1:-}" in
     test_rust
     test_clients
     test_browser
+    test_cluster
     ;;
   "test lint") lint ;;
   "test rust") test_rust ;;
@@ -329,6 +355,13 @@ case "$command ${1:-}" in
   "test network") test_network ;;
   "test conformance") test_conformance ;;
   "test harnesses") test_harnesses ;;
+  "test cluster") test_cluster ;;
+  "test endurance") test_endurance ;;
+  "test planted")
+    need_rust
+    tests/simulation/plant.sh
+    ;;
+  "test schemathesis") test_schemathesis ;;
   "test model") test_model ;;
   "test shipping") test_shipping ;;
   "build ") build ;;

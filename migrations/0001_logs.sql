@@ -11,9 +11,12 @@ CREATE TABLE events (
     PRIMARY KEY (log, seq)
 );
 
+-- Each goal has its own copy, so deleting one takes nothing from another.
 CREATE TABLE artifacts (
-    digest TEXT PRIMARY KEY,
-    bytes BYTEA NOT NULL
+    goal TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    bytes BYTEA NOT NULL,
+    PRIMARY KEY (goal, digest)
 );
 
 -- What a goal's lab would find. No member can read it.
@@ -36,11 +39,14 @@ CREATE TABLE receipts (
 CREATE TABLE goals (
     id TEXT PRIMARY KEY,
     created_ms BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
     due BIGINT NOT NULL,
     needs BIGINT NOT NULL,
     observed BIGINT NOT NULL,
     summary TEXT NOT NULL
 );
+
+CREATE INDEX goals_that_are_due ON goals (id) WHERE due > 0;
 
 CREATE TABLE notes (
     goal TEXT NOT NULL,
@@ -106,4 +112,24 @@ CREATE TABLE observations (
     at_ms BIGINT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (goal, start)
+);
+
+-- The receipt of a deleted goal. It is written first, and refuses every later append to that log.
+CREATE TABLE deletions (
+    goal TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);
+
+-- The processes that share the database. One whose `beat` stands still is removed by the others.
+CREATE TABLE servers (
+    id TEXT PRIMARY KEY,
+    beat BIGINT NOT NULL
+);
+
+-- Who runs each kind of a goal's drivers. A step is stored only in a transaction that finds its row here.
+CREATE TABLE leases (
+    goal TEXT NOT NULL,
+    duty TEXT NOT NULL,
+    holder TEXT NOT NULL,
+    PRIMARY KEY (goal, duty)
 );

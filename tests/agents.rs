@@ -48,7 +48,7 @@ async fn two_agents_follow_the_suggested_calls_from_question_to_conclusion() {
 
 #[tokio::test]
 async fn no_secret_reaches_the_server_and_no_verb_falls_back_to_the_owner() {
-    let scratch = Scratch::new();
+    let scratch = Scratch::on(None);
     let server = scratch.serve();
     let goal = server.question().await;
     for verb in [["note", "Hello"].as_slice(), &["mcp"], &["work", "--", "true"]] {

@@ -18,7 +18,8 @@ async fn every_documented_route_but_health_needs_a_sign_in() {
     let document = stranger.get("/api/openapi.json").await.ok();
     let paths = document["paths"].as_object().unwrap();
     assert!(paths.contains_key("/api/goals/{id}/commands/adopt"));
-    for (path, methods) in paths.iter().filter(|(path, _)| *path != "/healthz") {
+    for (path, methods) in paths.iter().filter(|(path, _)| !["/healthz", "/readyz"].contains(&path.as_str()))
+    {
         let path = ["{version}", "{task}", "{moment}"]
             .iter()
             .fold(path.replace("/api/goals/{id}", &goal), |path, id| path.replace(id, "1"));
@@ -138,7 +139,7 @@ async fn bad_requests_say_what_to_do_and_create_nothing() {
         owner.post("/api/goals", path).await.refused(422, "bad-goal").contains("reads no file by its path")
     );
     Caller::send(owner.request(Method::POST, "/api/goals").body("{")).await.refused(400, "bad-json");
-    assert_eq!(owner.get("/api/goals").await.ok(), json!({"goals": []}));
+    assert_eq!(owner.get("/api/goals").await.ok(), json!({"goals": [], "next": null}));
 
     let goal = server.question().await;
     owner.act(&goal, "note", json!({"text": " "})).await.refused(422, "blank");

@@ -93,6 +93,7 @@ fn a_bad_file_is_named_with_its_place_and_fix_and_creates_nothing() {
     ];
     for (goal, place, fix) in cases {
         let scratch = with_files(&goal);
+        let _server = scratch.serve();
         for command in [["run", "goal.toml", "--data", "kept"].as_slice(), &["goal", "create", "goal.toml"]] {
             let message = scratch.fails(command);
             assert!(message.contains(place) && message.contains(fix), "{message}");

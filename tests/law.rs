@@ -212,7 +212,12 @@ impl World {
                     .iter()
                     .rfind(|version| version.kind == ContentKind::File && who.is_multiple_of(2))
                     .map(|v| v.id);
-                Attach { file: File { name: "a.txt".into(), base64: "YQ==".into() }, revises }.into()
+                Attach {
+                    file: File { name: "a.txt".into(), base64: "YQ==".into() },
+                    revises,
+                    restricted: false,
+                }
+                .into()
             }
             66 => Operate {
                 capability: Capability::DIRECT[which % 4],

@@ -4,17 +4,23 @@
 
 mod agents;
 mod api;
+mod audiences;
 mod campaigns;
 mod cli;
+mod cluster;
 mod crash;
+mod data;
 mod lab;
 mod law;
 mod layouts;
 mod models;
 mod network;
 mod observed;
+mod operation;
+mod parts;
 mod science;
 mod signatures;
+mod simulation;
 mod store;
 mod stream;
 mod support;

@@ -12,7 +12,7 @@ async fn behind_a_declared_proxy_links_cookies_and_the_phone_code_use_its_addres
     let goal = server.question().await;
     let invitation = server.owner.post(&format!("{goal}/invitations"), json!({"name": "agent"})).await.ok();
     assert!(invitation["url"].as_str().unwrap().starts_with("https://lab.example/goals/"));
-    server.stranger().with("host", "other.example").get("/healthz").await.refused(403, "wrong-host");
+    server.stranger().with("host", "other.example").get("/api/goals").await.refused(403, "wrong-host");
 
     let page = server.browser().await.get("/phone").await.text;
     let code = &page[page.find("https://lab.example/phone/").unwrap()..]

@@ -1,16 +1,15 @@
 //! The store, on SQLite and on PostgreSQL.
 
 use atelier::{
-    hub::Hub,
+    hub::{Hub, Post},
     intake,
     store::{Append, Store, StoreError},
 };
 use atelier_api::{GoalId, MomentId, NoteId, Phase, WallTime, command::Note};
 use atelier_kernel::{Charter, Goal, Input, OWNER};
 use futures::future::join_all;
-use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
-use crate::support::{Scratch, snar};
+use crate::support::{Scratch, execute, snar};
 
 macro_rules! on_both_databases {
     ($($test:ident),*) => {
@@ -26,7 +25,7 @@ macro_rules! on_both_databases {
             $(#[tokio::test(flavor = "multi_thread")]
             #[ignore = "needs the cluster that `./x test` starts"]
             async fn $test() {
-                super::$test(&super::new_postgres_database(stringify!($test)).await).await;
+                super::$test(&crate::support::new_postgres_database()).await;
             })*
         }
     };
@@ -38,17 +37,6 @@ on_both_databases!(
     a_campaign_reopens_from_its_checkpoints,
     a_newer_database_is_refused
 );
-
-async fn execute(url: &str, sql: String) {
-    sqlx::any::install_default_drivers();
-    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut AnyConnection::connect(url).await.unwrap()).await.unwrap();
-}
-
-async fn new_postgres_database(name: &str) -> String {
-    let cluster = std::env::var("ATELIER_TEST_POSTGRES").expect("ATELIER_TEST_POSTGRES names a cluster");
-    execute(&format!("{cluster}/postgres"), format!("CREATE DATABASE {name}")).await;
-    format!("{cluster}/{name}")
-}
 
 fn note(text: &str) -> Input {
     Input::command(OWNER, Note { text: text.into(), to: None, cites: None, reply_to: None })
@@ -80,7 +68,7 @@ async fn a_stale_writer_writes_nothing(url: &str) {
 async fn two_writers_share_one_log(url: &str) {
     let mut hubs = vec![];
     for _ in 0..2 {
-        hubs.push(Hub::start(Store::open(url).await.unwrap()).await.unwrap());
+        hubs.push(Hub::start(Store::open(url).await.unwrap(), Post::new(None)).await.unwrap());
     }
     let id = hubs[0]
         .create(intake::Founding { charter: charter(), truth: None, history: None }, None)
@@ -94,7 +82,7 @@ async fn two_writers_share_one_log(url: &str) {
 
 async fn a_campaign_reopens_from_its_checkpoints(url: &str) {
     let store = Store::open(url).await.unwrap();
-    let hub = Hub::start(store.clone()).await.unwrap();
+    let hub = Hub::start(store.clone(), Post::new(None)).await.unwrap();
     let founding = intake::found(&serde_json::from_value(snar(140, 1e9)).unwrap()).unwrap();
     let id = hub.create(founding.clone(), None).await.unwrap();
     let snapshot = async |hub: &Hub| {
@@ -105,7 +93,7 @@ async fn a_campaign_reopens_from_its_checkpoints(url: &str) {
         tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         rows = snapshot(&hub).await;
     }
-    assert_eq!(store.summaries().await.unwrap()[0].phase, Phase::Completed);
+    assert_eq!(store.summaries(0, 1).await.unwrap()[0].phase, Phase::Completed);
     assert!(store.due_goals().await.unwrap().is_empty());
     assert_eq!(store.truth(&id).await.unwrap(), founding.truth);
     assert!(store.checkpoint(&id, rows.cursor.seq - 300).await.unwrap().goal.seq() >= 1_000);
@@ -118,7 +106,10 @@ async fn a_campaign_reopens_from_its_checkpoints(url: &str) {
         "DELETE FROM checkpoints",
     ] {
         execute(url, damage.into()).await;
-        assert_eq!(snapshot(&Hub::start(Store::open(url).await.unwrap()).await.unwrap()).await, rows);
+        assert_eq!(
+            snapshot(&Hub::start(Store::open(url).await.unwrap(), Post::new(None)).await.unwrap()).await,
+            rows
+        );
     }
 }
 

@@ -64,6 +64,8 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
     await press(sheet(page, title), "Save");
   };
   await enter("Round 1", { 3: "850" });
+  await expect(page.getByRole("alert")).toContainText("Run 3: 850 is well over 100 %");
+  await enter("Round 1", { 3: "105" });
   await expect(sheet(page, "Round 1")).toContainText("1 of 3 entered");
   await item(page, "Run 1").getByLabel("yield").fill("12");
   await page.reload();
@@ -74,7 +76,7 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   await enter("Round 1", { 1: "fourty" });
   await expect(page.getByRole("alert")).toContainText("Run 1: “fourty” for yield is not a number");
   await enter("Round 1", { 1: "40,5" });
-  await expect(page.locator(".best")).toContainText("850 %");
+  await expect(page.locator(".best")).toContainText("105 %");
 
   await item(page, "Run 4").getByText("Skip, failed").click();
   await item(page, "Run 4").getByLabel("temperature").fill("52.5");

@@ -123,7 +123,7 @@ export const test = base.extend<{ workspace: Workspace; openPage: OpenPage }>({
       page.on("pageerror", (error) => errors.push(error.message));
       page.on("console", (message) => {
         // Refusals and outages are logged too, and some tests cause them on purpose.
-        const caused = /status of 4\d\d|net::ERR_/.test(message.text()) && !message.location().url.includes("/assets/");
+        const caused = /status of (4\d\d|503)|net::ERR_/.test(message.text()) && !message.location().url.includes("/assets/");
         if (message.type() === "error" && !caused) errors.push(message.text());
       });
       return page;

@@ -12,12 +12,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, de::DeserializeOwned};
 use tower::ServiceExt;
 
-use crate::{
-    http::{Insider, is_loopback},
-    problem::Refused,
-    signature::Proof,
-    system, tls,
-};
+use crate::{http::Insider, problem::Refused, signature::Proof, system, tls};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -48,7 +43,7 @@ impl Client {
             Refused::locally(format!("{url} is not an address: {error}."), "Copy it whole.")
         })?;
         let secure = parsed.scheme() == "https";
-        if !secure && !parsed.host_str().is_some_and(is_loopback) {
+        if !secure && !parsed.host_str().is_some_and(tls::is_loopback) {
             return Err(Refused::locally(
                 format!("{url} is neither encrypted nor on this machine."),
                 "Use the server's https address.",
@@ -124,6 +119,30 @@ impl Client {
 
     pub async fn text(&self, path: &str) -> Result<String, Refused> {
         Ok(String::from_utf8_lossy(&self.exchange(Method::GET, path, None, PATIENCE).await?).into_owned())
+    }
+
+    /// For a body of any size, in either direction. It is for the owner, who signs nothing.
+    pub async fn transfer(
+        &self,
+        path: &str,
+        upload: Option<tokio::fs::File>,
+    ) -> Result<reqwest::Response, Refused> {
+        let Wire::Http(http) = &self.wire else {
+            return Err(Refused::locally("There is no network here.", "Use the CLI."));
+        };
+        let method = if upload.is_some() { Method::POST } else { Method::GET };
+        let request = http
+            .request(method.clone(), format!("{}{path}", self.url))
+            .bearer_auth(self.token.as_deref().unwrap_or_default());
+        let sent = upload.into_iter().fold(request, |request, file| request.body(file)).send().await;
+        let response =
+            sent.map_err(|error| self.silence(error.without_url().to_string(), method == Method::GET))?;
+        let status = response.status();
+        if status.is_success() {
+            Ok(response)
+        } else {
+            Err(response.json().await.map_or_else(|_| self.foreign(status, &method), Refused))
+        }
     }
 
     pub async fn delete(&self, path: &str) -> Result<(), Refused> {

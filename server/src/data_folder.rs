@@ -59,8 +59,12 @@ impl DataFolder {
         database_url(&self.path, "rwc")
     }
 
-    pub fn owner_token(&self) -> Result<String> {
-        let file = self.secret_file(TOKEN, || Ok(system::secret() + "\n"))?;
+    /// One that is `given` replaces the folder's own, so that local commands find it.
+    pub fn owner_token(&self, given: Option<String>) -> Result<String> {
+        if given.is_some() && self.path.join(TOKEN).exists() {
+            fs::remove_file(self.path.join(TOKEN))?;
+        }
+        let file = self.secret_file(TOKEN, || Ok(given.unwrap_or_else(system::secret) + "\n"))?;
         read_line(&file)
             .with_context(|| format!("{} is empty. Delete it, and a new one will be made", file.display()))
     }
@@ -107,7 +111,7 @@ pub fn local_servers(folder: Option<&Path>) -> Vec<LocalServer> {
         .collect()
 }
 
-fn database_url(folder: &Path, mode: &str) -> String {
+pub fn database_url(folder: &Path, mode: &str) -> String {
     let file = folder.join("atelier.db");
     let file = percent_encoding::percent_encode(
         file.as_os_str().as_encoded_bytes(),
@@ -116,9 +120,10 @@ fn database_url(folder: &Path, mode: &str) -> String {
     format!("sqlite:{file}?mode={mode}")
 }
 
-/// That of `folder`, or else of the last server to start, or else the default.
-pub fn database_to_read(folder: Option<PathBuf>) -> Result<String> {
-    Ok(database_url(&folder.or_else(|| known_folders().pop()).map_or_else(default_path, Ok)?, "ro"))
+/// `folder`, or else that of the newest running server, or else of the last to start, or else the default.
+pub fn folder_to_read(folder: Option<PathBuf>) -> Result<PathBuf> {
+    let newest = || known_folders().into_iter().max_by_key(|folder| is_locked(folder));
+    folder.or_else(newest).map_or_else(default_path, Ok)
 }
 
 fn is_locked(folder: &Path) -> bool {

@@ -1,13 +1,11 @@
 //! Telemetry's way in. One batch is decoded, and one stored, at a time, so a flood leaves room for commands.
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
-use atelier_api::{Act, Arrivals, Arrived, GoalId, ImportedMember, Observation, Sighting, TurnedAway};
+use atelier_api::{Arrivals, Arrived, GoalId, ImportedMember, Observation, Sighting, TurnedAway};
 use atelier_telemetry::{Batch, Unreadable, Window, scrub};
 use axum::http::StatusCode;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::{
@@ -43,12 +41,9 @@ impl Default for Inlet {
 }
 
 impl Inlet {
-    pub async fn admit(&self) -> Result<SemaphorePermit<'_>, Refused> {
-        tokio::time::timeout(PATIENCE, self.room.acquire())
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .ok_or_else(flooded)
+    pub async fn admit<'a>(&'a self, goal: &'a LiveGoal) -> Result<[SemaphorePermit<'a>; 2], Refused> {
+        let both = async { Some([goal.room().acquire().await.ok()?, self.room.acquire().await.ok()?]) };
+        tokio::time::timeout(PATIENCE, both).await.ok().flatten().ok_or_else(flooded)
     }
 
     /// Gives the position that the goal must reach to show the batch, once the batch is durable.
@@ -61,17 +56,14 @@ impl Inlet {
         let turn = self.decoding.lock().await;
         let (body, counts) = tokio::task::block_in_place(|| {
             let (Batch { mut observations, ignored }, now_us) = (decode()?, system::now_us());
-            for observation in &mut observations {
-                scrub(observation, now_us);
-                if let Some(name) =
-                    name.filter(|_| observation.act != Act::Other || observation.tokens.is_some())
-                {
-                    observation.program = Some(name.into());
-                }
+            scrub(&mut observations, now_us);
+            let mut telling = 0;
+            for observation in observations.iter_mut().filter(|seen| seen.tells()) {
+                observation.program = name.map(Into::into).or(observation.program.take());
+                telling += 1;
             }
-            let telling = observations.iter().filter(|seen| seen.act != Act::Other).count();
             let body = serde_json::to_string(&observations).unwrap_or_default();
-            Ok::<_, Refused>((body, [observations.len() as u64, telling as u64, ignored]))
+            Ok::<_, Refused>((body, [observations.len() as u64, telling, ignored]))
         })?;
         drop(turn);
         let [kept, telling, ignored] = counts;
@@ -99,7 +91,7 @@ impl Inlet {
     }
 
     pub fn arrivals(&self) -> MutexGuard<'_, Arrivals> {
-        self.arrivals.lock().unwrap_or_else(PoisonError::into_inner)
+        self.arrivals.lock()
     }
 
     pub fn count(&self, goal: &GoalId, add: impl FnOnce(&mut Arrived)) {

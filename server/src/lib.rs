@@ -19,7 +19,7 @@ pub mod model;
 pub mod problem;
 mod reader;
 pub mod signature;
-mod step;
+pub mod step;
 pub mod store;
 mod system;
 mod text;

@@ -12,10 +12,10 @@ use axum::{
 use serde::de::DeserializeOwned;
 
 use crate::{
-    http::BODY_BYTES,
     hub::Failure,
     intake::{self, Mistake},
     signature::Unsound,
+    store::StoreError,
 };
 
 const MEDIA_TYPE: &str = "application/problem+json";
@@ -40,15 +40,6 @@ impl Refused {
     /// For a request that is wrong in itself.
     pub fn locally(detail: impl ToString, remedy: impl ToString) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "bad-request", detail, remedy)
-    }
-
-    pub fn oversized(status: StatusCode, detail: impl ToString) -> Self {
-        Self::new(
-            status,
-            "bad-body",
-            detail,
-            format!("Send the whole body, of at most {} MB.", BODY_BYTES >> 20),
-        )
     }
 
     /// Reads a body, or says which field is wrong and how to mend it.
@@ -76,7 +67,7 @@ impl Refused {
 
     /// Whether the same request could succeed later.
     pub fn is_passing(&self) -> bool {
-        self.status().is_server_error()
+        self.status().is_server_error() || self.status() == StatusCode::TOO_MANY_REQUESTS
     }
 
     /// Whether it could succeed once the owner resumes this member, or its operator agrees to new terms.
@@ -130,13 +121,15 @@ impl From<Failure> for Refused {
                 (StatusCode::NOT_FOUND, "no-such-goal", "Check the id against the list of goals.")
             }
             Failure::KeyReused => (StatusCode::CONFLICT, "key-reused", "Use a new key for a new request."),
-            Failure::Busy => (unavailable, "busy", "Wait a moment, and send it again."),
+            Failure::Busy | Failure::Deposed => (unavailable, "busy", "Wait a moment, and send it again."),
             Failure::Stuck(_) | Failure::Unread(_) => {
                 (unavailable, "unavailable", "Check the server's log and its disk.")
             }
-            Failure::Unconfirmed(_) => {
-                (unavailable, "unconfirmed", "Send it again with the same Idempotency-Key.")
-            }
+            Failure::Unconfirmed(_) => (
+                unavailable,
+                "unconfirmed",
+                "Once the database is back and its disk has room, send it again with the same Idempotency-Key.",
+            ),
         };
         let mut refused = Self::new(status, kind, &failure, remedy).settled_by("/api/goals".into());
         if matches!(failure, Failure::Unconfirmed(_)) {
@@ -149,6 +142,12 @@ impl From<Failure> for Refused {
 impl From<atelier_kernel::Refusal> for Refused {
     fn from(refusal: atelier_kernel::Refusal) -> Self {
         Failure::from(refusal).into()
+    }
+}
+
+impl From<StoreError> for Refused {
+    fn from(error: StoreError) -> Self {
+        Failure::from(error).into()
     }
 }
 

@@ -1,6 +1,6 @@
-//! TLS: the server's certificate and listener, and a client that trusts one pinned certificate.
+//! TLS: the server's certificate, and a client that trusts one pinned certificate.
 
-use std::{io, net::SocketAddr, path::Path, sync::Arc, time::Duration};
+use std::{net::IpAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use atelier_kernel::digest;
@@ -10,14 +10,7 @@ use rustls::{
     crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
 };
-use tokio::{
-    net::{TcpListener, TcpStream},
-    task::JoinSet,
-};
-use tokio_rustls::{TlsAcceptor, server::TlsStream};
-
-const HANDSHAKE: Duration = Duration::from_secs(10);
-const HANDSHAKES_AT_ONCE: usize = 1_024;
+use tokio_rustls::TlsAcceptor;
 
 #[expect(
     deprecated,
@@ -25,6 +18,12 @@ const HANDSHAKES_AT_ONCE: usize = 1_024;
 )]
 fn provider() -> Arc<CryptoProvider> {
     crypto::ring::default_provider().into()
+}
+
+/// Only there is plain HTTP allowed.
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost")
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 /// For reqwest, which takes no provider as an argument.
@@ -58,45 +57,6 @@ impl Certificate {
             .with_no_client_auth()
             .with_single_cert(certificates, key)?;
         Ok(Self { acceptor: Arc::new(config).into(), fingerprint })
-    }
-}
-
-/// Handshakes run side by side, so that a slow client holds nobody up.
-pub struct TlsListener {
-    tcp: TcpListener,
-    acceptor: TlsAcceptor,
-    handshakes: JoinSet<Option<(TlsStream<TcpStream>, SocketAddr)>>,
-}
-
-impl TlsListener {
-    pub fn new(tcp: TcpListener, acceptor: TlsAcceptor) -> Self {
-        Self { tcp, acceptor, handshakes: JoinSet::new() }
-    }
-}
-
-impl axum::serve::Listener for TlsListener {
-    type Io = TlsStream<TcpStream>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        loop {
-            tokio::select! {
-                (stream, peer) = axum::serve::Listener::accept(&mut self.tcp), if self.handshakes.len() < HANDSHAKES_AT_ONCE => {
-                    let _ = stream.set_nodelay(true);
-                    let handshake = tokio::time::timeout(HANDSHAKE, self.acceptor.accept(stream));
-                    self.handshakes.spawn(async move { Some((handshake.await.ok()?.ok()?, peer)) });
-                }
-                Some(done) = self.handshakes.join_next() => {
-                    if let Ok(Some(connection)) = done {
-                        return connection;
-                    }
-                }
-            }
-        }
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.tcp.local_addr()
     }
 }
 

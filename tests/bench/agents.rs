@@ -8,7 +8,6 @@ use std::{
 use atelier::{
     client::Client,
     http,
-    hub::{Hub, LiveWorkspace},
     store::{Gauge, Store},
 };
 use atelier_api::Inbox;
@@ -81,16 +80,16 @@ pub async fn commands() {
     let database = |name| format!("sqlite:{}?mode=rwc", scratch.path(name).display());
     let store = Store::open(&database("atelier.db")).await.unwrap();
     assert_eq!(store.sqlite_synchronous().await.unwrap(), 2, "synchronous = FULL");
-    let server = http::Server {
-        hub: Hub::start(store.clone()).await.unwrap(),
-        workspace: LiveWorkspace::load(store.clone()).await.unwrap(),
-        models: atelier::hosting::Settings::load(&scratch.path("data")).unwrap(),
+    let setup = http::Setup {
+        token_name: String::new(),
+        folder: &scratch.path(""),
         owner_token: "owner".into(),
+        secrets: Default::default(),
         public: Default::default(),
-        codes: Default::default(),
-        inlet: Default::default(),
-        stopping: Default::default(),
+        limits: http::Limits::USUAL,
+        duties: vec![],
     };
+    let server = http::Server::open(store.clone(), setup).await.unwrap();
     let owner = Caller::new(&serve(http::router(server)).await).with("authorization", "Bearer owner");
     let goal = format!(
         "/api/goals/{}",

@@ -9,6 +9,7 @@ mod history;
 mod lab;
 mod layouts;
 mod optimiser;
+mod scale;
 mod serving;
 mod spans;
 #[path = "../support/mod.rs"]
@@ -22,7 +23,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const NAMES: [&str; 16] = [
+const NAMES: [&str; 18] = [
     "search",
     "suggestions",
     "campaign",
@@ -37,6 +38,8 @@ const NAMES: [&str; 16] = [
     "rehearsals",
     "layouts",
     "spans",
+    "streams",
+    "million",
     "maps",
     "tables",
 ];
@@ -75,6 +78,8 @@ async fn main() {
             "rehearsals" => lab::rehearsals().await,
             "layouts" => layouts::checks().await,
             "spans" => spans::spans().await,
+            "streams" => scale::streams().await,
+            "million" => scale::million().await,
             "maps" => lab::maps(data.as_deref()),
             _ => campaigns::tables(data.as_deref()),
         }

@@ -1,6 +1,6 @@
 //! A running server: starting, idling, and answering.
 
-use std::{process::Command, time::Duration};
+use std::time::Duration;
 
 use reqwest::Method;
 
@@ -25,10 +25,10 @@ pub async fn start() {
     let server = scratch.serve_with(&[]);
     first_page(&server).await;
     tokio::time::sleep(Duration::from_secs(10)).await;
-    let resident =
-        Command::new("ps").args(["-o", "rss=", "-p", &server.process.id().to_string()]).output().unwrap();
-    let kib: f64 = String::from_utf8(resident.stdout).unwrap().trim().parse().unwrap();
-    report("resident memory, 10 s into the example (target 40 MB)", format!("{:.1} MB", kib * 1.024e-3));
+    report(
+        "resident memory, 10 s into the example (target 40 MB)",
+        format!("{:.1} MB", crate::scale::usage(&server).0),
+    );
 }
 
 pub async fn bytes() {

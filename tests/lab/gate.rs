@@ -127,7 +127,7 @@ async fn an_agents_action_waits_for_the_owner_and_needs_its_grant() {
     let allow = json!({"task": task, "answer": "allow"});
     assert_eq!(
         agent.refused(&["act", "decide", "--body", &allow.to_string()])["detail"],
-        "Only the owner may do that."
+        "Only the owner or an operator may do that."
     );
     let rows = server.owner.rows(&path).await;
     assert!(

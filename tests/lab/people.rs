@@ -177,7 +177,8 @@ async fn only_its_claimant_submits_a_task_and_only_with_values_of_the_right_type
     let scratch = Scratch::new();
     let server = scratch.serve();
     let path = server.create(with_a_look()).await;
-    let (first, second) = (server.guest(&path, "First").await, server.guest(&path, "Second").await);
+    let (first, second) =
+        (server.person(&path, "First", "operator").await, server.person(&path, "Second", "operator").await);
     first.until(&path, |rows| rows.workcell.as_ref().unwrap().human_tasks.len() == 2).await;
     first.act(&path, "claim-task", json!({"task": 1})).await.ok();
     let answer = |task: u32, ph| json!({"task": task, "values": {"solids": "no", "pH": ph}});

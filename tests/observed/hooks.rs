@@ -39,8 +39,8 @@ async fn hooks_spool_while_the_server_is_down_and_an_agent_that_then_joins_is_on
     send("UserPromptSubmit", json!({}));
     send("SubagentStart", helper.clone());
     send("SubagentStop", helper);
-    send("PostToolUseFailure", json!({"tool_name": "Read", "tool_use_id": "t1", "error": MARKER}));
     send("PermissionRequest", json!({"tool_name": "Bash"}));
+    send("PostToolUseFailure", json!({"tool_name": "Read", "tool_use_id": "t1", "error": MARKER}));
     hook(&scratch, &["claude", "--home", home], MARKER);
     hook(&scratch, &["claude", "--home", "nowhere"], &payload("Stop", json!({})));
     hook(&scratch, &["--nonsense"], "");

@@ -64,7 +64,7 @@ async fn saved_files_import_once_and_replay() {
         rows.moments.iter().find(|moment| moment.text == "chief delegated to Night Clerk").unwrap();
     assert_eq!(
         view(&server.owner.rows(&format!("{goal}/moments/{}", delegation.id)).await),
-        ["Night Clerk: Working [0, 0, 0]"]
+        ["Night Clerk: Working [0, 0, 0]", "chief: Working [0, 0, 0]"]
     );
     assert_no_marker(&scratch.path("data"));
 
@@ -72,9 +72,33 @@ async fn saved_files_import_once_and_replay() {
         (flat("a", None, [0, 1], json!({})).to_string(), "holds no agent activity"),
         (format!("{export}\n{{\"batches\": ["), "middle of a record, at line 2"),
         ("{\"name\": 1}".into(), "holds no OTLP data"),
+        (format!("{export}\n{{\"a\n{export}"), "middle of a record, at line 2"),
+        ("PK\u{3}\u{4}".into(), "compressed"),
         ("a,b\n1,2".into(), "not JSON"),
     ] {
         assert!(scratch.write("bad.json", content).fails(&["import", "bad.json"]).contains(cause), "{cause}");
     }
     assert_eq!(server.owner.get("/api/goals").await.ok()["goals"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn no_name_and_no_missing_parent_loses_tokens() {
+    let scratch = Scratch::new();
+    let _server = scratch.serve();
+    let run = |name, tokens| json!({"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": name, "gen_ai.usage.input_tokens": tokens});
+    let spans = json!([
+        flat("a", None, [0, 1], run("QA/math", 1)),
+        flat("b", None, [1, 2], run("C++ dev", 2)),
+        flat("c", None, [2, 3], run("C# dev", 4)),
+        flat("d", None, [3, 4], run("zebra-marker@example.org", 8)),
+        flat("e", Some("absent"), [4, 5], json!({"gen_ai.usage.input_tokens": 16})),
+    ]);
+    let imported = scratch.write("odd.json", spans.to_string()).json(&["import", "odd.json"]);
+    let tokens: Vec<_> =
+        imported["members"].as_array().unwrap().iter().map(|it| it["input_tokens"].clone()).collect();
+    assert_eq!(
+        (tokens, &imported["members"][0]["name"]),
+        ([1, 2, 4, 8, 16].map(Value::from).into(), &json!("QA/math"))
+    );
+    assert_no_marker(&scratch.path("data"));
 }

@@ -5,6 +5,7 @@ use atelier_api::{Phase, WallTime};
 use atelier_kernel::{Input, OWNER, Report};
 use atelier_telemetry::{Window, protobuf};
 use flate2::{Compression, write::GzEncoder};
+use opentelemetry_proto::tonic::trace::v1::span::Event;
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use serde_json::json;
@@ -61,6 +62,14 @@ fn silence_is_never_shown_as_work_and_a_cycle_hangs_nothing() {
     assert_eq!(run.goal.next_timer(), None);
 }
 
+#[test]
+fn a_copy_that_has_died_lapses_by_its_own_time() {
+    let (mut run, mut window, now) = (question(), Window::default(), now_ms());
+    let spans = [trace(1, now - 60_000).split_off(9), trace(2, now)].concat();
+    fold(&mut run, &mut window, &encode(spans));
+    assert_eq!(run.goal.next_timer(), Some(WallTime(now - 60_002 + 120_000)));
+}
+
 #[tokio::test]
 async fn acknowledged_batches_survive_a_kill_are_counted_once_and_keep_no_prompt() {
     let scratch = Scratch::new();
@@ -115,6 +124,9 @@ async fn a_token_sends_telemetry_and_nothing_else_and_the_doctor_says_what_was_r
     assert_eq!(zipping.export(zipped(&vec![0; 1 << 20]).into_iter().take(50).collect()).await.status, 400);
     assert_eq!(zipping.export(zipped(&vec![0; 25 << 20])).await.status, 413);
     assert_eq!(sender.export([10, 0].repeat(1_100_000)).await.status, 413);
+    let mut crowded = trace(1, now_ms());
+    crowded[0].events = vec![Event { attributes: vec![Default::default(); 1_100_000], ..Default::default() }];
+    assert_eq!(sender.export(encode(crowded)).await.status, 413);
     assert_eq!(sender.post("/v1/logs", json!({"resourceLogs": "zebra-marker"})).await.status, 400);
     assert_eq!(sender.post("/v1/metrics", json!({})).await.ok(), json!({}));
     let rows = server.owner.until(&goal, |rows| rows.members.len() > 2).await;

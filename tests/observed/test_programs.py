@@ -24,7 +24,10 @@ def completion(request):
     message = {"role": "assistant", "content": MARKER}
     if name and f'"name": "{name}"' not in json.dumps(request["messages"]):
         function = {"name": name, "arguments": json.dumps({"input": MARKER} if name == "tally" else {})}
-        message = {"role": "assistant", "tool_calls": [{"id": f"c{next(IDS)}", "type": "function", "function": function}]}
+        message = {
+            "role": "assistant",
+            "tool_calls": [{"id": f"c{next(IDS)}", "type": "function", "function": function}],
+        }
     usage = {"prompt_tokens": 100, "completion_tokens": 7, "total_tokens": 107}
     return {"id": "c", "model": "scripted", "choices": [{"index": 0, "message": message}], "usage": usage}
 
@@ -34,7 +37,12 @@ def claude_events(request):
     history = json.dumps(request["messages"])
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": MARKER}
     if request.get("tools") and "subtask" not in history:
-        task = {"description": MARKER, "prompt": "subtask", "subagent_type": "general-purpose", "run_in_background": False}
+        task = {
+            "description": MARKER,
+            "prompt": "subtask",
+            "subagent_type": "general-purpose",
+            "run_in_background": False,
+        }
         block = {"type": "tool_use", "id": f"toolu_{next(IDS)}", "name": "Agent", "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(task)}
     usage = {"input_tokens": 100, "cache_read_input_tokens": 1000, "output_tokens": 1}
@@ -52,7 +60,12 @@ def claude_events(request):
 
 def codex_events(request):
     """Runs one command."""
-    item = {"type": "function_call", "call_id": "call", "name": "exec_command", "arguments": json.dumps({"cmd": f"echo {MARKER}"})}
+    item = {
+        "type": "function_call",
+        "call_id": "call",
+        "name": "exec_command",
+        "arguments": json.dumps({"cmd": f"echo {MARKER}"}),
+    }
     if "function_call_output" in json.dumps(request["input"]):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": MARKER}]}
     response = {"id": f"r{next(IDS)}", "usage": {"input_tokens": 200, "output_tokens": 9, "total_tokens": 209}}
@@ -122,7 +135,11 @@ class Programs(unittest.TestCase):
         with subprocess.Popen(["sh", "-c", launch], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
             program.stdout.readline()
             moments = self.expect(
-                {"Triage": ("idle", 100, 1, ["Writer"]), "Writer": ("idle", 200, 1, ["Counter"]), "Counter": ("idle", 100, 0, [])}
+                {
+                    "Triage": ("idle", 100, 1, ["Writer"]),
+                    "Writer": ("idle", 200, 1, ["Counter"]),
+                    "Counter": ("idle", 100, 0, []),
+                }
             )
             self.assertIsNone(program.poll())
             program.communicate(b"\n")
@@ -130,7 +147,9 @@ class Programs(unittest.TestCase):
 
     def launch(self, harness, words, env):
         launch = json.loads(self.atelier("connect", harness, "--observe", "--json"))["launch"]
-        subprocess.run([*launch, *words], env=self.env | env, cwd=self.home, stdin=subprocess.DEVNULL, check=True, timeout=90)
+        subprocess.run(
+            [*launch, *words], env=self.env | env, cwd=self.home, stdin=subprocess.DEVNULL, check=True, timeout=90
+        )
 
     @unittest.skipUnless(HARNESSES, "./x test harnesses")
     def test_claude_code(self):
@@ -142,6 +161,14 @@ class Programs(unittest.TestCase):
     def test_codex(self):
         provider = f'model_providers.m={{name="m",base_url="{self.model}/v1",wire_api="responses"}}'
         # Nobody is there to type /hooks, and the only hooks are those that `connect` wrote.
-        words = ["-c", provider, "-c", 'model_provider="m"', "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+        words = [
+            "-c",
+            provider,
+            "-c",
+            'model_provider="m"',
+            "exec",
+            "--skip-git-repo-check",
+            "--dangerously-bypass-hook-trust",
+        ]
         self.launch("codex", [*words, MARKER], {})
         self.expect({"Codex": ("ended", 400, 1, [])})

@@ -19,15 +19,27 @@ pub use agent::{Member, Signer, race};
 pub use caller::Caller;
 pub use listener::Listener;
 use serde_json::{Value, json};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 use tempfile::TempDir;
 
 pub struct Scratch {
     folder: TempDir,
+    /// None for the data folder's SQLite.
+    pub postgres: Option<String>,
 }
 
 impl Scratch {
+    /// `./x test` runs the API's tests once on each database.
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap() }
+        Self::on(std::env::var_os("ATELIER_TEST_ON_POSTGRES").map(|_| new_postgres_database()))
+    }
+
+    pub fn on(postgres: Option<String>) -> Self {
+        Self { folder: TempDir::new().unwrap(), postgres }
+    }
+
+    pub fn database_url(&self) -> String {
+        self.postgres.clone().unwrap_or(format!("sqlite:{}", self.path("data/atelier.db").display()))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -43,7 +55,9 @@ impl Scratch {
     pub fn atelier(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_atelier"));
         command.args(arguments).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
-        command.env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .envs(self.postgres.iter().map(|url| ("ATELIER_DATABASE_URL", url)));
         command
     }
 
@@ -77,7 +91,29 @@ impl Scratch {
 
     pub fn serve_at(&self, address: &str, options: &[&str]) -> Server {
         let arguments = [&["serve", "--data", "data", "--listen", address], options].concat();
-        let mut process = self.atelier(&arguments).stdout(Stdio::piped()).spawn().unwrap();
+        Server::start(self.atelier(&arguments))
+    }
+}
+
+pub async fn execute(url: &str, sql: String) {
+    sqlx::any::install_default_drivers();
+    sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut AnyConnection::connect(url).await.unwrap()).await.unwrap();
+}
+
+pub fn new_postgres_database() -> String {
+    let cluster = std::env::var("ATELIER_TEST_POSTGRES").expect("ATELIER_TEST_POSTGRES names a cluster");
+    let name = format!("test_{}", getrandom::u64().unwrap());
+    let create = || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(execute(&format!("{cluster}/postgres"), format!("CREATE DATABASE {name}")))
+    };
+    std::thread::scope(|scope| scope.spawn(create).join().unwrap());
+    format!("{cluster}/{name}")
+}
+
+impl Server {
+    pub fn start(mut command: Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
         let link = lines.find(|line| line.contains("/?token=")).expect("the server prints a link");
         let (url, token) = link.trim().split_once("/?token=").unwrap();
@@ -116,7 +152,12 @@ impl Server {
     }
 
     pub async fn guest(&self, goal: &str, name: &str) -> Caller {
-        let invitation = self.owner.post(&format!("{goal}/invitations"), json!({"name": name})).await.ok();
+        self.person(goal, name, "reviewer").await
+    }
+
+    pub async fn person(&self, goal: &str, name: &str, rank: &str) -> Caller {
+        let invitation =
+            self.owner.post(&format!("{goal}/invitations"), json!({"name": name, "as": rank})).await.ok();
         let path = invitation["url"].as_str().unwrap().strip_prefix(&self.owner.url).unwrap();
         self.stranger().keeping_cookie(&self.stranger().post(path, json!({})).await)
     }

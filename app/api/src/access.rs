@@ -23,6 +23,9 @@ impl PublicKey {
 pub struct Invite {
     /// The name under which they will appear.
     pub name: String,
+    /// For a person: operator, reviewer or viewer. The default is reviewer.
+    #[serde(rename = "as")]
+    pub rank: Option<Rank>,
     /// Their subteam. From a dozen members on, the studio draws each as one cluster.
     pub team: Option<String>,
     /// Whether they lead the goal once they have joined.
@@ -39,6 +42,52 @@ pub struct Invite {
     pub seat: bool,
     /// Gives a token in place of a link, for a client that cannot sign. It cannot be renewed.
     pub bearer_only: bool,
+}
+
+/// What an invited person may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rank {
+    Operator,
+    #[default]
+    Reviewer,
+    Viewer,
+}
+
+impl Rank {
+    pub const ALL: [Self; 3] = [Self::Reviewer, Self::Operator, Self::Viewer];
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Operator => {
+                "Can do a reviewer's work, and also steer the goal, answer the lab and enter results."
+            }
+            Self::Reviewer => "Can read everything, write notes, take tasks, object and review.",
+            Self::Viewer => "Can read all but restricted evidence, and change nothing.",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Share {
+    /// How long the link lasts, from 1 to 365 days. The default is 30.
+    pub days: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ShareLink {
+    pub url: String,
+}
+
+/// One browser that is signed in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SignInRow {
+    pub id: String,
+    /// The goals that it was invited to, and as whom. The owner's has none.
+    pub seats: Vec<(GoalId, MemberId)>,
+    pub began: WallTime,
+    pub expires: WallTime,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -194,6 +243,8 @@ pub struct Roster {
 pub struct RosterEntry {
     pub member: MemberRow,
     pub seats: Vec<SeatRow>,
+    /// Only the owner is told.
+    pub sign_ins: Vec<SignInRow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

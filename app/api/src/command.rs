@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Admission, Capability, Content, Digest, Entry, Fault, File, GrantId, HumanTaskId, IngestId, MemberId,
-    NoteId, ObjectionId, Presence, ProcedureStep, ProposalId, RehearsalId, RequestId, Sample, TaskId, Value,
-    VersionId, wire::*,
+    NoteId, ObjectionId, Presence, ProcedureStep, ProposalId, Rank, RehearsalId, RequestId, Sample, TaskId,
+    Value, VersionId, wire::*,
 };
 
 /// One command's body.
@@ -176,6 +176,17 @@ commands! {
     "attach" => Attach {
         pub file: File,
         pub revises: Option<VersionId>,
+        /// Keeps it from viewers and share links.
+        #[serde(default)]
+        pub restricted: bool,
+    }
+
+    /// Keeps every version of a file or a finding from viewers and share links. For its author, operators and the owner.
+    "restrict" => Restrict {
+        pub version: VersionId,
+        /// Shows it to them again. For operators and the owner.
+        #[serde(default)]
+        pub lift: bool,
     }
 
     /// Orders repeats and standards, to test the version that you are challenging.
@@ -217,19 +228,19 @@ commands! {
         pub faults: Vec<Fault>,
     }
 
-    /// Answers the policy's question about a run. For the owner.
+    /// Answers the policy's question about a run. For operators and the owner.
     "decide" => Decide {
         pub task: TaskId,
         /// One of allow and decline.
         pub answer: Consent,
     }
 
-    /// Says that you are doing a human task. For people.
+    /// Says that you are doing a human task. For operators and the owner.
     "claim-task" => ClaimTask {
         pub task: HumanTaskId,
     }
 
-    /// Completes a human task. For people.
+    /// Completes a human task. For operators and the owner.
     "submit-task" => SubmitTask {
         pub task: HumanTaskId,
         /// One for each of the task's inputs, by name.
@@ -237,13 +248,13 @@ commands! {
         pub values: BTreeMap<String, Value>,
     }
 
-    /// Says that a human task cannot be done. For people.
+    /// Says that a human task cannot be done. For operators and the owner.
     "reject-task" => RejectTask {
         pub task: HumanTaskId,
         pub reason: String,
     }
 
-    /// Enters or corrects results from the bench. For people.
+    /// Enters or corrects results from the bench. For operators and the owner.
     "enter" => Enter {
         #[serde(default)]
         pub entries: Vec<Entry>,
@@ -271,10 +282,10 @@ commands! {
         pub reason: String,
     }
 
-    /// Puts every failed device and robot back in service. For the owner.
+    /// Puts every failed device and robot back in service. For operators and the owner.
     "repair" => Repair {}
 
-    /// Changes the speed of the lab's clock. No result changes. For the owner.
+    /// Changes the speed of the lab's clock. No result changes. For operators and the owner.
     "set-speed" => SetSpeed {
         /// Lab seconds for each real second.
         pub speed: f64,
@@ -329,19 +340,19 @@ commands! {
         pub summary: String,
     }
 
-    /// Stops new work from starting. For the owner.
+    /// Stops new work from starting. For operators and the owner.
     "pause" => Pause {}
 
-    /// Lets work start again, and retries what failed. For the owner.
+    /// Lets work start again, and retries what failed. For operators and the owner.
     "resume" => Resume {}
 
-    /// Ends the goal for good, and keeps its record. For the owner.
+    /// Ends the goal for good, and keeps its record. For operators and the owner.
     "stop" => Stop {}
 
-    /// Makes the owner the lead.
+    /// Makes you the lead. For operators and the owner.
     "take-over" => TakeOver {}
 
-    /// Makes another member the lead. For the owner.
+    /// Makes another member the lead. For operators and the owner.
     "hand-over" => HandOver {
         pub to: MemberId,
     }
@@ -358,6 +369,13 @@ commands! {
     "set-presence" => SetPresence {
         pub member: MemberId,
         pub presence: Presence,
+    }
+
+    /// Changes what an invited person may do. For the owner.
+    "set-rank" => SetRank {
+        pub member: MemberId,
+        /// One of operator, reviewer and viewer.
+        pub rank: Rank,
     }
 
     /// Moves a member to a subteam, or out of theirs. It changes only how the studio draws them. For the owner.
@@ -382,7 +400,7 @@ commands! {
         pub answer: Admission,
     }
 
-    /// Changes the fields that are given. For the owner.
+    /// Changes the fields that are given. For operators and the owner.
     "revise" => Revise {
         pub title: Option<String>,
         pub purpose: Option<String>,

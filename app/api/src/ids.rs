@@ -75,6 +75,12 @@ counted_ids! {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct GoalId(pub String);
 
+impl GoalId {
+    pub fn is_well_formed(&self) -> bool {
+        (1..=64).contains(&self.0.len()) && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    }
+}
+
 impl fmt::Display for GoalId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(f)

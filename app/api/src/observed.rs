@@ -19,6 +19,8 @@ pub struct Observed {
 pub struct Glimpse {
     pub at: WallTime,
     pub status: Liveness,
+    /// When the status was last true, if another copy of the agent has been heard since.
+    pub held_at: Option<WallTime>,
     pub tool: Option<String>,
     /// Whether its last run or turn failed.
     pub failed: bool,
@@ -148,10 +150,13 @@ impl AddAssign for Tally {
     }
 }
 
-/// Names that differ only in case or punctuation are one agent's.
+/// Names that differ only in case, spaces, hyphens or underscores are one agent's.
 pub fn agent_key(name: &str) -> String {
-    let key: String =
-        name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    let key: String = name
+        .chars()
+        .filter(|letter| !matches!(letter, ' ' | '-' | '_'))
+        .flat_map(char::to_lowercase)
+        .collect();
     if key.is_empty() { name.into() } else { key }
 }
 
@@ -207,6 +212,9 @@ pub struct Observation {
     /// A span's parent, or the subagent that an event is from. 0 is none.
     #[serde(skip_serializing_if = "is_default")]
     pub parent: u64,
+    /// Whether its parent is in another process, which may never report it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub remote: bool,
     /// The subagent that a tool call started.
     #[serde(skip_serializing_if = "is_default")]
     pub child: u64,
@@ -239,6 +247,13 @@ pub struct Observation {
     pub saved: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub failed: bool,
+}
+
+impl Observation {
+    /// Whether it is about an agent, a model or a tool.
+    pub fn tells(&self) -> bool {
+        self.act != Act::Other || self.tokens.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -25,6 +25,12 @@ pub struct Created {
 pub struct GoalList {
     /// Newest first.
     pub goals: Vec<GoalSummary>,
+    /// Pass it as `?after=` for the next page. Null at the end.
+    pub next: Option<u32>,
+}
+
+impl GoalList {
+    pub const SIZE: usize = 500;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -93,4 +99,48 @@ pub struct InboxItem {
     pub goal: GoalId,
     pub title: String,
     pub need: Need,
+}
+
+/// What a goal owns.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Holdings {
+    pub events: u64,
+    pub notes: u64,
+    pub artifacts: u64,
+    pub artifact_bytes: u64,
+    pub model_runs: u64,
+    pub telemetry_batches: u64,
+}
+
+impl Holdings {
+    pub fn words(&self) -> String {
+        let counts = [
+            (self.events, "event"),
+            (self.notes, "note"),
+            (self.model_runs, "model run"),
+            (self.telemetry_batches, "telemetry record"),
+        ];
+        let counts = counts
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| crate::wording::count(count, noun) + ", ");
+        let artifacts = crate::wording::count(self.artifacts, "artifact");
+        format!("{}and {artifacts} of {} kB", counts.collect::<String>(), self.artifact_bytes.div_ceil(1_000))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DeletionPreview {
+    pub title: String,
+    pub holdings: Holdings,
+    /// What stopping its work would do. It is empty for a goal that has ended.
+    pub effects: Vec<String>,
+}
+
+/// All that is left of a deleted goal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DeletionReceipt {
+    pub goal: GoalId,
+    pub at: WallTime,
+    pub holdings: Holdings,
 }

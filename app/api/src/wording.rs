@@ -84,10 +84,10 @@ pub fn nearest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> Optio
         .map(|(_, choice)| choice)
 }
 
-/// Spells out the characters that could reorder nearby text or drive a terminal.
+/// Spells out the characters that could reorder nearby text, drive a terminal, or say to a model what a person cannot see.
 pub fn inert(text: &str) -> Cow<'_, str> {
     let acts = |c: char| {
-        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
             || (c.is_control() && !matches!(c, '\n' | '\t'))
     };
     if !text.contains(acts) {

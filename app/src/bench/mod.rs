@@ -71,7 +71,7 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
         let entries = entries(&fields, &lab.read_value(), &row.read_untracked());
         let receipt =
             client::send_command(&room.id(), &Enter { entries, go_on: false }.into(), &fields.key).await?;
-        room.dialogs.tell(receipt.effects);
+        room.dialogs.tell([vec!["Saved.".into()], receipt.effects].concat());
         Ok(())
     };
     let list = NodeRef::<html::Ol>::new();
@@ -217,6 +217,6 @@ fn upload(room: Room) {
             "The downloaded sheet, filled in, as CSV or xlsx. Empty cells change nothing.",
             view! { <input name="file" type="file" required /> },
         );
-        Form::new("Upload", send).with_cancel(button("", "Cancel", move || room.dialogs.close())).around(file)
+        Form::new("Upload", send).in_dialog(room.dialogs).around(file)
     });
 }

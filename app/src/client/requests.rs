@@ -24,7 +24,7 @@ impl Failed {
 
     /// Whether the same request could succeed later.
     pub fn is_passing(&self) -> bool {
-        self.status.is_none_or(|status| status >= 500 || status == 401)
+        self.status.is_none_or(|status| status >= 500 || matches!(status, 401 | 429))
     }
 }
 

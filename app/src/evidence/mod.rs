@@ -22,6 +22,7 @@ const ROUNDS_SHOWN: u32 = 12;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct EvidencePage {
     pub evidence: Evidence,
+    pub sight: atelier_api::Sight,
     /// `graph`, `timeline`, or else the story.
     pub view: String,
     /// The selected node's place in the graph.
@@ -39,11 +40,11 @@ pub fn page(page: EvidencePage) -> AnyView {
     let which =
         evidence.graph.as_ref().map(|graph| format!("?analysis={}", graph.version)).unwrap_or_default();
     view! {
-        <div class="goal flowing">
+        <div class="goal flowing" class:read-only=page.sight != atelier_api::Sight::Member>
             <header class="bar">
-                <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
+                {goal::breadcrumb(page.sight)}
                 <h1>{evidence.title.clone()}</h1>
-                {goal::tabs(evidence.goal.clone(), evidence.bench, Tab::Evidence, Address::default)}
+                {goal::tabs(evidence.goal.clone(), evidence.bench, (Tab::Evidence, page.sight), Address::default)}
                 <div class="controls exports">
                     <a class="button" href=format!("{api}/export.csv") download>"Export CSV"</a>
                     <a class="button" href=format!("{api}/report.html{which}") download>"Export report"</a>

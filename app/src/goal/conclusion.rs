@@ -74,7 +74,7 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
                     {replaces}
                     {turning_point.filter(|point| point.conclusion == number).map(|point| {
                         let cause = point.reason.split([':', '\n']).next().unwrap_or_default().trim_end_matches('.').to_owned();
-                        view! { "Corrected from " <s>{point.fallen}</s> {format!(". {cause}.")} }
+                        view! { "An earlier claim of " <s>{point.fallen}</s> {format!(" fell. {cause}.")} }
                     })}
                 </p>
             }

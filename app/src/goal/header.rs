@@ -1,6 +1,6 @@
 //! The title, the phase, the state of the connection, and the owner's controls.
 
-use atelier_api::{Created, GoalId};
+use atelier_api::{Created, GoalId, Sight};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::Room;
@@ -19,9 +19,10 @@ pub fn header(room: Room) -> AnyView {
         |(phase, words)| phase_pill(phase, words),
     );
     let inbox = when_changed(
-        move || room.needs(),
-        |count| {
-            (count > 0).then(|| view! { <a class="button attention" href="/#needs-you">{format!("Needs you {count}")}</a> })
+        move || (room.needs(), room.goal(|goal| goal.needs.is_empty())),
+        |(count, elsewhere)| {
+            let words = if elsewhere { format!("{count} elsewhere") } else { format!("Needs you {count}") };
+            (count > 0).then(|| view! { <a class="button attention" href="/#needs-you" title="What needs you, in every goal">{words}</a> })
         },
     );
     let finished = move || !room.replaying() && room.goal(|goal| goal.yours && goal.outcome.is_some());
@@ -31,23 +32,32 @@ pub fn header(room: Room) -> AnyView {
     let state = Memo::new(move |_| link_state(room));
     view! {
         <header class="bar">
-            <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
+            {breadcrumb(room.rows.peek(|rows| rows.goal.sight))}
             <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
             {phase}
             {room.rows.peek(|rows| rows.goal.synthetic).then(|| view! { <span class="synthetic">"Synthetic load"</span> })}
-            {tabs(room.id(), room.rows.peek(|rows| rows.goal.lab.as_ref().map(|lab| lab.bench)), room.tab, move || room.address.get())}
+            {tabs(room.id(), room.rows.peek(|rows| rows.goal.lab.as_ref().map(|lab| lab.bench)), (room.tab, room.rows.peek(|rows| rows.goal.sight)), move || room.address.get())}
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
-            <div class="controls">{inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
+            <div class="controls">{move || room.goal(|goal| goal.sight != Sight::Member).then(|| view! { <span class="muted">"Read-only"</span> })} {inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
         </header>
     }
     .into_any()
+}
+
+pub fn breadcrumb(sight: Sight) -> AnyView {
+    match sight {
+        Sight::Link => view! { <span class="breadcrumb">"Atelier"</span> }.into_any(),
+        _ => {
+            view! { <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav> }.into_any()
+        }
+    }
 }
 
 /// The selection and the replay position go along between the studio and the lab.
 pub fn tabs(
     goal: GoalId,
     bench: Option<bool>,
-    current: Tab,
+    (current, sight): (Tab, Sight),
     address: impl Fn() -> Address + Copy + Send + Sync + 'static,
 ) -> AnyView {
     let link = |tab: Tab| {
@@ -57,12 +67,17 @@ pub fn tabs(
         let href = move || format!("{path}{}", carried().unwrap_or_default());
         view! { <a href=href aria-current=(tab == current).then_some("page")>{tab.label()}</a> }
     };
-    let views = [Some(Tab::Studio), Tab::of_lab(bench), Some(Tab::Evidence), Some(Tab::Chat)]
-        .into_iter()
-        .flatten()
-        .map(link)
-        .collect_view();
-    view! { <nav class="tabs" aria-label="Views">{views} <a href=format!("/goals/{goal}/team")>"Members"</a></nav> }.into_any()
+    let views = [
+        Some(Tab::Studio),
+        Tab::of_lab(bench),
+        Some(Tab::Evidence),
+        (sight != Sight::Link).then_some(Tab::Chat),
+    ]
+    .into_iter()
+    .flatten()
+    .map(link)
+    .collect_view();
+    view! { <nav class="tabs" aria-label="Views">{views} {(sight != Sight::Link).then(|| view! { <a href=format!("/goals/{goal}/team")>"Members"</a> })}</nav> }.into_any()
 }
 
 fn link_state(room: Room) -> (&'static str, String) {

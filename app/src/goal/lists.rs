@@ -135,12 +135,17 @@ pub fn observed(room: Room) -> AnyView {
         let tone = move || match last.get() {
             last if last.failed => "problem",
             last if last.status == Liveness::Working => "active",
+            last if last.status == Liveness::Waiting => "attention",
             _ => "",
         };
         let content = view! {
             <strong>{room.name(id)}</strong>
             <small data-tone=tone>{move || last.read().words()}</small>
-            <small>{move || format!("{} · {}", last.read().source(), room.ago(last.read().at))}</small>
+            <small>{move || match last.get() {
+                // A replay's clock is that of the import.
+                last if last.saved && room.replaying() => last.source(),
+                last => format!("{} · {}", last.source(), room.ago(last.at)),
+            }}</small>
         };
         view! { <li>{room.selector(RowKey::Member(id), "row", content.into_any())}</li> }
     };
@@ -208,11 +213,12 @@ pub fn returned(room: Room) -> AnyView {
     };
     let row = move |id: VersionId| {
         let facts = move || {
-            room.rows
-                .read(RowKey::Version(id), |rows| rows.version(id).map(|v| (v.title.clone(), v.standing)))
+            room.rows.read(RowKey::Version(id), |rows| {
+                rows.version(id).map(|v| (v.title.clone(), v.standing, v.restricted))
+            })
         };
         let content = when_changed(facts, |facts| {
-            facts.map(|(title, standing)| view! { <strong>{title}</strong> <small data-tone=standing_tone(standing)>{standing.label()}</small> })
+            facts.map(|(title, standing, restricted)| view! { <strong>{title}</strong> <small data-tone=standing_tone(standing)>{standing.label()} {restricted.then_some(" · restricted")}</small> })
         });
         view! { <li>{room.selector(RowKey::Version(id), "row", content)}</li> }
     };

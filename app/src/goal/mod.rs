@@ -14,13 +14,16 @@ mod room;
 mod rows;
 mod timeline;
 
-use atelier_api::{Heartbeat, Replica};
+use atelier_api::{Heartbeat, Replica, Sight};
 use leptos::prelude::*;
 pub use lists::standing_tone;
 pub use room::{History, Room};
 pub use rows::Table;
 #[cfg(feature = "ssr")]
-pub use {header::tabs, inspector::document::laid_out as document};
+pub use {
+    header::{breadcrumb, tabs},
+    inspector::document::laid_out as document,
+};
 
 use crate::{Address, Tab, bench, client::Link, lab, look::Look, studio};
 
@@ -34,13 +37,15 @@ pub fn GoalPage(
     heartbeat: Heartbeat,
 ) -> impl IntoView {
     let room = Room::open(*snapshot, past.map(|past| *past), (tab, address), heartbeat);
+    let sight = room.rows.peek(|rows| rows.goal.sight);
+    let read_only = move || room.goal(|goal| goal.sight != Sight::Member);
     if tab == Tab::Bench {
         let page = view! { <main class="page bench">{lists::attention(room)} {bench::sheets(room)}</main> };
         return view! { <div class="goal flowing">{header::header(room)} {page}</div> {room.dialogs.view()} }
             .into_any();
     }
     if tab == Tab::Chat {
-        return view! { <div class="goal talking">{header::header(room)} {chat::page(room, has_model)}</div> {room.dialogs.view()} }.into_any();
+        return view! { <div class="goal talking" class:read-only=read_only>{header::header(room)} {chat::page(room, has_model)}</div> {room.dialogs.view()} }.into_any();
     }
     let renderer = RwSignal::new(None);
     Look::provide();
@@ -57,7 +62,7 @@ pub fn GoalPage(
                 {conclusion::card(room, stage)}
                 {inspector::panel(room, inspector::overview(room))}
                 {studio::host(room, stage, renderer)}
-                <div class="lists">{lists::observed(room)} {lists::owed(room)} {lists::returned(room)} {notes::thread(room)}</div>
+                <div class="lists">{lists::observed(room)} {lists::owed(room)} {lists::returned(room)} {(sight != Sight::Link).then(|| notes::thread(room))}</div>
             }
             .into_any()
         }
@@ -65,6 +70,7 @@ pub fn GoalPage(
     view! {
         <div
             class="goal"
+            class:read-only=read_only
             class:replaying=move || room.replaying()
             class:stale=move || matches!(room.link.get(), Link::Lost { .. })
             class:inspecting=move || room.selected().is_some()

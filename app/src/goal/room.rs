@@ -4,7 +4,7 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use atelier_api::{
     Action, Frame, GoalId, GoalRow, Heartbeat, LiveReply, MemberId, Moment, Patched, Replica, Reset, RowKey,
-    VersionLink, WallTime,
+    Sight, VersionLink, WallTime,
 };
 use leptos::{ev, prelude::*};
 use wasm_bindgen::JsValue;
@@ -169,7 +169,7 @@ impl Room {
 
     /// Whether the viewer can add to the goal.
     pub fn is_open(self) -> bool {
-        !self.replaying() && self.goal(|goal| goal.outcome.is_none())
+        !self.replaying() && self.goal(|goal| goal.outcome.is_none() && goal.sight == Sight::Member)
     }
 
     /// The time that is on show.

@@ -71,7 +71,7 @@ pub fn rehearse(room: Room) {
             </div>
             <fieldset class="permissions"><legend>"Inject, once each"</legend> {Fault::ON_THE_FLOOR.map(fault)}</fieldset>
         };
-        Form::new("Rehearse", send).with_cancel(button("", "Cancel", move || room.dialogs.close())).around(fields.into_any())
+        Form::new("Rehearse", send).in_dialog(room.dialogs).around(fields.into_any())
     });
 }
 

@@ -43,12 +43,18 @@ pub fn panel(room: Room, projector: Projector) -> AnyView {
         })
     });
     let controls = when_changed(
-        move || (room.goal(|goal| goal.yours), room.is_open(), room.address.with(|address| address.reel)),
+        move || {
+            (
+                room.goal(|goal| goal.yours),
+                room.is_open() && room.goal(|goal| goal.steers),
+                room.address.with(|address| address.reel),
+            )
+        },
         move |state| match state {
             (true, _, Some(Reel::Tour(run))) => {
                 Some(button("", "Embed this tour…", move || forms::embed(room, run)))
             }
-            (true, true, None) => Some(speed(room)),
+            (_, true, None) => Some(speed(room)),
             _ => None,
         },
     );

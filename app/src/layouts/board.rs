@@ -219,7 +219,7 @@ fn labels(desk: Desk, lab: &Lab, camera: &Camera) -> Vec<(String, i32, i32)> {
     let mut labels: Vec<_> =
         benches.chain(rovers).chain(zones).map(|(words, at)| (words, at.x as i32, at.y as i32)).collect();
     if camera.viewport.x <= NARROW_PX {
-        let place = |piece| Some((layout.title(piece), below(layout.area(piece)?.at.into())));
+        let place = |piece| Some((layout.title(piece), below(Vec2::from(layout.area(piece)?.at) + Vec2::Y)));
         labels = desk
             .whole()
             .and_then(place)

@@ -41,12 +41,17 @@ fn table(compared: &LayoutComparison) -> AnyView {
 
 pub fn comparison(desk: Desk) -> AnyView {
     let (last, usual) = (RwSignal::new(None::<LayoutComparison>), TrialPlan::default());
+    let section = NodeRef::<leptos::html::Section>::new();
     let send = move |fields: Fields| async move {
         let plan = TrialPlan {
             samples: fields.number("samples")?.unwrap_or(usual.samples),
             minutes: fields.number("minutes")?.unwrap_or(usual.minutes),
         };
         last.set(Some(compare(desk, plan).await?));
+        // On a phone the table lands below the screen.
+        request_animation_frame(move || {
+            section.get_untracked().iter().for_each(|it| it.scroll_into_view_with_bool(false))
+        });
         Ok(())
     };
     let is_stale = move || {
@@ -62,7 +67,7 @@ pub fn comparison(desk: Desk) -> AnyView {
         </div>
     };
     view! {
-        <section class="trial" aria-label="Compare" class:stale=is_stale>
+        <section class="trial" aria-label="Compare" node_ref=section class:stale=is_stale>
             <h2>"What would it deliver?"</h2>
             {Form::new("Compare", send).around(plan.into_any())}
             <div aria-live="polite">{when_changed(move || last.get(), |last| last.as_ref().map(table))}</div>
@@ -94,9 +99,7 @@ pub fn publish_button(desk: Desk, dialogs: Dialogs) -> AnyView {
             "It has passed every check, and becomes revision {next}.\nNew goals run on it. Running goals and replays keep their own floors."
         );
         let body = view! { <p class="effect">{effect}</p> {table(&compared)} };
-        Form::new(format!("Publish revision {next}"), send)
-            .with_cancel(button("", "Cancel", move || dialogs.close()))
-            .around(body.into_any())
+        Form::new(format!("Publish revision {next}"), send).in_dialog(dialogs).around(body.into_any())
     };
     button("primary", "Review & use", move || {
         spawn_local(async move {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use atelier_api::{GoalId, GoalSummary, Heartbeat, InboxItem, Overview};
+use atelier_api::{GoalId, GoalList, GoalSummary, Heartbeat, InboxItem, Overview};
 use leptos::prelude::*;
 
 use super::brand;
@@ -79,6 +79,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
             {needs}
             <ul class="goals" aria-label="Goals">{each(ids, row)}</ul>
             {empty}
+            {move || overview.with(|overview| overview.goals.len() == GoalList::SIZE).then(|| paragraph("empty", "These are the newest. atelier goal list has them all."))}
         </main>
         {dialogs.view()}
     }

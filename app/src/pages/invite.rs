@@ -21,9 +21,7 @@ pub fn invite_button(goal: GoalId, has_lab: bool, class: &'static str) -> AnyVie
                 Ok::<_, Failed>(())
             }
         };
-        Form::new("Invite", send)
-            .with_cancel(button("", "Cancel", move || dialogs.close()))
-            .around(fields(has_lab))
+        Form::new("Invite", send).in_dialog(dialogs).around(fields(has_lab))
     };
     button(class, "Invite…", move || dialogs.show("Invite a person or an agent", form.clone()))
 }
@@ -47,9 +45,7 @@ pub fn add_model_button(goal: GoalId, has_lab: bool, profiles: Vec<String>) -> A
             {field("Its name", "Optional.", view! { <input name="name" /> })}
             {paragraph("muted", "It starts at once. What it reads of this goal goes to the endpoint in Settings.")}
         };
-        Form::new("Add", send)
-            .with_cancel(button("", "Cancel", move || dialogs.close()))
-            .around(fields.into_any())
+        Form::new("Add", send).in_dialog(dialogs).around(fields.into_any())
     };
     button("", "Add a model…", move || dialogs.show("Add a language model", form.clone()))
 }
@@ -64,8 +60,10 @@ fn fields(has_lab: bool) -> AnyView {
         |permission: Permission| choice("may", permission.name(), format!("{permission:?}"), "", true);
     let role = |name: &'static str| view! { <option value=name.to_lowercase()>{name}</option> };
     let roles = view! { <select name="role">{["Contributor", "Planner", "Analyst", "Critic", "Verifier"].map(role)}</select> };
+    let ranks = view! { <select name="rank"><option value="">"A reviewer, or an agent"</option><option value="operator">"An operator"</option><option value="viewer">"A viewer"</option></select> };
     view! {
         {field("Their name", "", view! { <input name="name" required /> })}
+        {field("As", "A reviewer joins in the work. An operator also steers the goal. A viewer only reads.", ranks)}
         {field("Subteam", "Optional. A large team is drawn by its subteams.", view! { <input name="team" /> })}
         {flag("leads", "They lead the goal", "The lead asks for work, adopts it and completes the goal.")}
         {flag("seat", "They are a member already", "For another device, or after signing out. They stay the same member.")}
@@ -87,6 +85,7 @@ fn invite(fields: &Fields) -> Result<Invite, Failed> {
     let may = Permission::ALL.into_iter().filter(|permission| ticked.contains(&permission.name()));
     Ok(Invite {
         name: fields.text("name"),
+        rank: client::parse(&format!("\"{}\"", fields.text("rank"))),
         team: fields.given("team"),
         leads: fields.given("leads").is_some(),
         role: client::parse(&format!("\"{}\"", fields.text("role"))).unwrap_or_default(),
@@ -98,12 +97,13 @@ fn invite(fields: &Fields) -> Result<Invite, Failed> {
     })
 }
 
+pub(super) fn copyable(label: &'static str, hint: &'static str, value: String) -> AnyView {
+    let select_all =
+        |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
+    field(label, hint, view! { <input readonly value=value on:focus=select_all /> })
+}
+
 fn made(Invitation { url, token }: Invitation, dialogs: Dialogs) -> AnyView {
-    let copyable = |label: &'static str, hint: &'static str, value: String| {
-        let select_all =
-            |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
-        field(label, hint, view! { <input readonly value=value on:focus=select_all /> })
-    };
     let ways = match token {
         Some(token) => {
             [copyable("MCP endpoint", "", url), copyable("Bearer token", "It is shown only now.", token)]

@@ -32,7 +32,7 @@ pub fn Join(title: String, invite: Invite) -> impl IntoView {
     let role = if invite.leads { ", and lead it" } else { "" };
     let body = view! {
         <p>"You are invited to join this goal as " <strong>{invite.name}</strong> {format!("{role}.")}</p>
-        <p class="muted">"You can read its work, take tasks, object and review. What you do is recorded under that name."</p>
+        <p class="muted">{(!invite.seat).then(|| invite.rank.unwrap_or_default().meaning().replacen("Can", "You can", 1))} " What you do is recorded under that name."</p>
         <form method="post"><button class="primary">"Join"</button></form>
         <p class="muted">"If this link is for an agent, do not press Join. Run " <code>"atelier join"</code> " with it, on the agent's machine."</p>
     };

@@ -2,6 +2,7 @@
 
 mod home;
 mod invite;
+mod keeping;
 mod messages;
 mod new_goal;
 mod observe;

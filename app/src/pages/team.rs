@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use atelier_api::{GoalId, Heartbeat, InboxItem, IngestRow, Nature, Roster, RosterEntry, SeatRow, Terms};
 use leptos::prelude::*;
 
-use super::{add_model_button, home::need, invite_button, observe_button};
+use super::{add_model_button, home::need, invite_button, keeping, observe_button};
 use crate::{
     client::{self, Clock, Link},
     widgets::{Dialogs, actions, each, paragraph, when_changed},
@@ -15,6 +15,7 @@ use crate::{
 pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     let (goal, title, has_lab) =
         (StoredValue::new(roster.terms.goal.clone()), roster.terms.title.clone(), roster.has_lab);
+    let yours = roster.request_url.is_some();
     let (roster, link) = (RwSignal::new(roster), RwSignal::new(Link::Unopened));
     let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
     Effect::new(move || {
@@ -94,11 +95,12 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
             </span>
         </header>
         <main class="page">
-            <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {invite}</div></div>
+            <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {yours.then(|| keeping::share_button(goal.get_value()))} {invite}</div></div>
             {requests}
             <ul class="roster" aria-label="Members">{each(order, entry)}</ul>
             {ingests}
             {terms}
+            {yours.then(|| keeping::data(goal.get_value()))}
         </main>
         {dialogs.view()}
     }
@@ -113,20 +115,29 @@ fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView
     );
     let seat = move |index: usize| {
         let seat = move || entry.with(|entry| entry.seats[index].clone());
+        let holder = match entry.read_untracked().member.nature {
+            atelier_api::Nature::Link => "Anyone who has the link.".into(),
+            _ => format!("Seat {}. {}.", untrack(seat).id, untrack(seat).proof()),
+        };
         view! {
             <li>
-                <p>{format!("Seat {}. {}.", untrack(seat).id, untrack(seat).proof())} <small>{move || SeatRow::standing(&seat(), clock.now())}</small></p>
+                <p>{holder} <small>{move || SeatRow::standing(&seat(), clock.now())}</small></p>
                 {actions(goal.clone(), Signal::derive(move || seat().actions), false)}
             </li>
         }
     };
+    let dialogs = expect_context::<Dialogs>();
+    let sign_ins = when_changed(
+        move || entry.with(|entry| entry.sign_ins.clone()),
+        move |all| all.into_iter().map(|row| keeping::sign_in(row, clock, dialogs)).collect_view(),
+    );
     view! {
         <li>
             <div class="who">
                 <p><strong>{name}</strong> <small>{move || entry.with(|entry| format!("{} · {}", entry.member.kind(), entry.member.status))}</small></p>
                 <div class="buttons">{offered}</div>
             </div>
-            <ul class="seats">{each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)}</ul>
+            <ul class="seats">{each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)} {sign_ins}</ul>
         </li>
     }
 }

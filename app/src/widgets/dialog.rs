@@ -60,7 +60,7 @@ impl Dialogs {
                 Ok(())
             }
         };
-        Form::new(submit, send).with_cancel(button("", "Cancel", move || self.close()))
+        Form::new(submit, send).in_dialog(self)
     }
 
     fn begin(self, goal: GoalId, action: Action) {

@@ -92,6 +92,10 @@ impl Form {
         Self { cancel: Some(cancel), ..self }
     }
 
+    pub fn in_dialog(self, dialogs: super::Dialogs) -> Self {
+        self.with_cancel(super::button("", "Cancel", move || dialogs.close()))
+    }
+
     pub fn around(self, fields: AnyView) -> AnyView {
         let Self { submit, send, cancel } = self;
         let (sending, refusal) = (RwSignal::new(false), RwSignal::new(None::<String>));

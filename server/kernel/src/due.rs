@@ -15,7 +15,46 @@ pub enum Due<'a> {
     LabStep(&'a Floor),
 }
 
+/// The drivers come in four kinds, which can run in different processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Duty {
+    /// Timers, the Scientist and the Planner, and language models.
+    Control,
+    /// Carrying decisions to the lab.
+    Execution,
+    /// The devices, and the lab's clock.
+    Lab,
+    /// The Analyst, the Critic and the Verifier.
+    Analysis,
+}
+
+impl Duty {
+    pub const ALL: [Self; 4] = [Self::Control, Self::Execution, Self::Lab, Self::Analysis];
+}
+
 impl Goal {
+    /// Whose step is due.
+    pub fn duty(&self) -> Option<Duty> {
+        Some(match self.due()? {
+            Due::Turn { member, .. } if matches!(self.team[member].role, Role::Scientist | Role::Planner) => {
+                Duty::Control
+            }
+            Due::Turn { .. } => Duty::Analysis,
+            Due::Delivery { .. } => Duty::Execution,
+            Due::LabStep(_) => Duty::Lab,
+        })
+    }
+
+    pub fn is_chatting(&self) -> bool {
+        !self.models.chat.turns.is_empty()
+    }
+
+    /// Whether a driver or a model has anything to do, now or later.
+    pub fn needs_a_server(&self) -> bool {
+        self.is_driven() || self.running_models().next().is_some()
+    }
+
     pub fn due(&self) -> Option<Due<'_>> {
         let going = self.course.ending.is_none() && !self.course.paused;
         let new_work = going.then(|| self.due_delivery().or_else(|| self.due_turn())).flatten();

@@ -26,13 +26,13 @@ pub mod workspace;
 pub use access::{Credential, Door, Entrant, Ingest, terms_digest, ticket};
 pub use charter::{Campaign, Charter, Lab};
 pub use decision::{Body, digest};
-pub use due::Due;
+pub use due::{Due, Duty};
 pub use gateway::LabReport;
 pub use machine::{Actor, Changes, Commit, EVENT_FORMAT, Event, Goal, Input};
 pub use models::{Change, Hosted, ModelInput, Recruit, Reply, Turn};
 pub use observed::Report;
 pub use plan::check_reaction;
-pub use projection::{Consumed, Filming, RoundRecords, View};
+pub use projection::{Consumed, Filming, Past, RoundRecords, View};
 pub use refusal::{Refusal, RefusalClass};
 pub use team::{Note, OWNER};
 

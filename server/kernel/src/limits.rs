@@ -10,6 +10,7 @@ pub const TEXT_CHARS: usize = 20_000;
 pub const FILE_BYTES: usize = 8 << 20;
 /// Inputs, sources, evidence or prerequisites that one act may name.
 pub const REFERENCES: usize = 50;
+pub const MEMBERS: usize = 5_000;
 pub const OPEN_TASKS: usize = 2_000;
 pub const VERSIONS_OF_AN_ARTIFACT: u32 = 50;
 pub const BATCH: u32 = 96;

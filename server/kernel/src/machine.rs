@@ -7,7 +7,7 @@ use std::{
 
 use atelier_api::{
     Command, Content, Digest, GoalId, GrantId, Invite, MemberId, Moment, Nature, PublicKey, Readings,
-    Receipt, RowKey, VersionId, WallTime,
+    Receipt, RowKey, Share, VersionId, WallTime,
 };
 use atelier_floor as floor;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,11 @@ pub enum Input {
     Lab(LabReport),
     Model(ModelInput),
     Observed(observed::Report),
-    /// The owner's act.
+    /// This and the next are the owner's acts.
+    Share {
+        token: Digest,
+        share: Share,
+    },
     OpenIngest {
         token: Digest,
         name: Option<String>,
@@ -238,6 +242,7 @@ impl Goal {
             Input::Model(input) => models::receive(self, input, now),
             Input::Observed(report) => observed::receive(self, report, now),
             Input::OpenIngest { token, name } => access::open_ingest(self, token, name),
+            Input::Share { token, share } => access::share(self, token, share, now),
             Input::Invite { by, token, invite } => access::invite(self, by, token, invite, now),
             Input::Join { invitation, entrant } => access::join(self, invitation, entrant, now),
             Input::Knock { name, key } => access::knock(self, &name, key, now),
@@ -284,6 +289,8 @@ impl Goal {
             Command::Agree(body) => access::agree(self, actor, body),
             Command::Leave(_) => access::leave(self, by),
             Command::SetPresence(body) => access::set_presence(self, by, body),
+            Command::SetRank(body) => access::set_rank(self, by, body),
+            Command::Restrict(body) => team::restrict(&self.team, by, body),
             Command::SetTeam(body) => access::set_team(self, by, body),
             Command::Revoke(body) => access::revoke(self, by, body),
             Command::RevokeIngest(body) => access::revoke_ingest(self, by, body),
@@ -377,7 +384,7 @@ impl Goal {
             Event::Analysis(event) => self.analyses.apply(event, at),
             Event::Bench(event) => self.bench.apply(event, changes),
             Event::Observed(event) => self.watched.apply(event, changes),
-            Event::Goal(goal::Event::Ended(_)) => changes.door = true,
+            Event::Goal(goal::Event::Ended { .. }) => changes.door = true,
             _ => {}
         }
         self.plans.apply(event, self.course.campaign());
@@ -419,6 +426,8 @@ fn outlives_the_goal(command: &Command) -> bool {
             | MarkRead(_)
             | Leave(_)
             | Revoke(_)
+            | Restrict(_)
+            | SetRank(_)
             | RevokeIngest(_)
             | SetPresence(_)
             | Rehearse(_)

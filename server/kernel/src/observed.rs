@@ -1,6 +1,6 @@
 //! What telemetry says of members. It shows activity, and no rule about work reads it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 use atelier_api::{
     Deed, Exchange, Glimpse, Liveness, MemberId, Nature, Observed, Role, RowKey, Sighting, WallTime,
@@ -21,6 +21,8 @@ const THE_REST: &str = "Other agents";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Watched {
     pub members: BTreeMap<MemberId, Observed>,
+    /// Those known only from another's run, until their own word comes.
+    presumed: BTreeSet<MemberId>,
     /// How far the goal's stored observations have been folded in.
     through: u64,
 }
@@ -92,7 +94,7 @@ pub(crate) fn lapse(watched: &Watched, now: WallTime) -> Decision {
 }
 
 fn silent_at(last: &Glimpse) -> Option<WallTime> {
-    Some(WallTime(last.at.0 + last.status.lasts_ms()?))
+    Some(WallTime(last.held_at.unwrap_or(last.at).0 + last.status.lasts_ms()?))
 }
 
 fn add(known: &mut Observed, news: &Observed) {
@@ -163,7 +165,20 @@ impl Watched {
     }
 
     pub fn apply(&mut self, event: &Event, changes: &mut Changes) {
+        if let &Event::Exchanged {
+            deed: deed @ (Deed::Delegated | Deed::HandedOver), from, ref glimpse, ..
+        } = event
+            && let Entry::Vacant(place) = self.members.entry(from)
+        {
+            let status = if deed == Deed::Delegated { Liveness::Working } else { Liveness::Idle };
+            place.insert(Observed { last: Glimpse { status, ..glimpse.clone() }, ..Default::default() });
+            self.presumed.insert(from);
+            changes.touch(RowKey::Member(from));
+        }
         let mut edit = |member: MemberId, change: &dyn Fn(&mut Observed)| {
+            if self.presumed.remove(&member) && !matches!(event, Event::FellSilent { .. }) {
+                self.members.remove(&member);
+            }
             change(self.members.entry(member).or_default());
             changes.touch(RowKey::Member(member));
         };
@@ -189,7 +204,8 @@ impl Goal {
 
     /// Whether its only work is that of observed agents.
     pub(crate) fn is_watching(&self) -> bool {
-        let awaits_telemetry = !self.access.ingests.is_empty() && self.team.members.len() == 1;
+        let awaits_telemetry = self.access.ingests_made > 0
+            && self.team.members[1..].iter().all(|member| member.nature == Nature::Link);
         (awaits_telemetry || !self.watched.members.is_empty())
             && self.course.campaign().is_none()
             && self.team.tasks.len() <= 1

@@ -15,6 +15,10 @@ pub enum Refusal {
     Invalid { problem: String, remedy: &'static str },
     #[error("Only {who} may do that.")]
     NotYours { who: &'static str },
+    #[error("You may only read this goal.")]
+    ReadOnly,
+    #[error("That is restricted to the members who work on this goal.")]
+    Restricted,
     #[error("You wrote part of this version, so you cannot judge it.")]
     OwnWork,
     #[error("An objection to this artifact is open.")]
@@ -79,7 +83,7 @@ pub enum RefusalClass {
 }
 
 impl Refusal {
-    pub(crate) fn invalid(problem: impl Into<String>, remedy: &'static str) -> Self {
+    pub fn invalid(problem: impl Into<String>, remedy: &'static str) -> Self {
         Self::Invalid { problem: problem.into(), remedy }
     }
 
@@ -91,6 +95,8 @@ impl Refusal {
             }
             Self::NotYours { .. }
             | Self::OwnWork
+            | Self::ReadOnly
+            | Self::Restricted
             | Self::Denied(_)
             | Self::InvitationVoid
             | Self::NoLongerAMember
@@ -124,7 +130,9 @@ impl Refusal {
             Self::Denied(_) => "Keep within the policy. It is fixed when the goal is created.",
             Self::TaskNotOpen { .. } | Self::NotNow(_) => "Read the goal for what can be done now.",
             Self::Completed => "Run it again, or create a new goal.",
-            Self::InvitationVoid
+            Self::ReadOnly
+            | Self::Restricted
+            | Self::InvitationVoid
             | Self::NoLongerAMember
             | Self::GrantRevoked
             | Self::GrantExpired

@@ -2,19 +2,30 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use atelier_api::{Digest, GoalId, Layout, MemberId, WallTime, wording};
+use atelier_api::{Digest, GoalId, Layout, MemberId, SignInRow, WallTime, wording};
 use atelier_floor::{standard, survey};
 use serde::{Deserialize, Serialize};
 
 use crate::{OWNER, Refusal};
 
 pub const SIGN_IN_LIFE_MS: u64 = 30 * 24 * 3_600_000;
+const CODE_LIFE_MS: u64 = 5 * 60_000;
+
+/// How much of its digest names a sign-in.
+const ID_CHARS: usize = 12;
 
 #[derive(Clone, Debug, Default)]
 pub struct Workspace {
     sign_ins: BTreeMap<Digest, SignIn>,
     /// From revision 2. The first is the standard floor.
     layouts: Vec<Arc<Layout>>,
+    /// For a phone, each with its expiry.
+    codes: BTreeMap<Digest, WallTime>,
+    /// The next two are for servers that share a database. Each has a token, under a name that outlasts it.
+    pub owner_tokens: BTreeMap<String, Digest>,
+    pub salt: Option<String>,
+    /// In order. What was known of an earlier goal with the same id is void.
+    pub imported: Vec<GoalId>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,15 +55,72 @@ impl Identity {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Event {
-    SignedIn { secret: Digest, identity: Identity },
-    SignedOut { secret: Digest },
+    SignedIn {
+        secret: Digest,
+        identity: Identity,
+    },
+    SignedOut {
+        secret: Digest,
+    },
+    /// A member is coming back, and browsers from before they were put out must not come with them.
+    Unseated {
+        goal: GoalId,
+        member: MemberId,
+    },
     AllSignedOut,
+    CodeMade {
+        code: Digest,
+    },
+    CodeUsed {
+        code: Digest,
+    },
+    Importing {
+        goal: GoalId,
+    },
+    ServerEnrolled {
+        name: String,
+        owner_token: Digest,
+        salt: String,
+    },
     LayoutPublished(Arc<Layout>),
 }
 
 impl Workspace {
     pub fn identify(&self, secret: &Digest, now: WallTime) -> Option<&Identity> {
         self.sign_ins.get(secret).filter(|sign_in| now < sign_in.expires).map(|sign_in| &sign_in.identity)
+    }
+
+    pub fn sign_ins(&self, now: WallTime) -> impl Iterator<Item = (&Digest, SignInRow)> {
+        self.sign_ins.iter().filter(move |(_, sign_in)| now < sign_in.expires).filter_map(
+            |(secret, SignIn { identity, expires })| {
+                let seats = match identity {
+                    Identity::Owner => vec![],
+                    Identity::Guest(seats) if seats.is_empty() => return None,
+                    Identity::Guest(seats) => seats.clone().into_iter().collect(),
+                };
+                Some((
+                    secret,
+                    SignInRow {
+                        id: secret.0[..ID_CHARS].into(),
+                        seats,
+                        began: WallTime(expires.0 - SIGN_IN_LIFE_MS),
+                        expires: *expires,
+                    },
+                ))
+            },
+        )
+    }
+
+    pub fn expiry(&self, secret: &Digest) -> Option<WallTime> {
+        self.sign_ins.get(secret).map(|sign_in| sign_in.expires)
+    }
+
+    pub fn has_code(&self, code: &Digest, now: WallTime) -> bool {
+        self.codes.get(code).is_some_and(|expires| now < *expires)
+    }
+
+    pub fn knows_owner_token(&self, token: &Digest) -> bool {
+        self.owner_tokens.values().any(|known| known == token)
     }
 
     /// The one that new goals get.
@@ -77,6 +145,14 @@ impl Workspace {
         Ok(self.differs_from_current(draft).then(|| Event::LayoutPublished(next.into())))
     }
 
+    fn unseat(&mut self, is_out: impl Fn(&GoalId, MemberId) -> bool) {
+        for sign_in in self.sign_ins.values_mut() {
+            if let Identity::Guest(seats) = &mut sign_in.identity {
+                seats.retain(|goal, member| !is_out(goal, *member));
+            }
+        }
+    }
+
     pub fn apply(&mut self, event: &Event, at: WallTime) {
         match event {
             Event::SignedIn { secret, identity } => {
@@ -86,7 +162,21 @@ impl Workspace {
             }
             Event::SignedOut { secret } => drop(self.sign_ins.remove(secret)),
             Event::LayoutPublished(layout) => self.layouts.push(layout.clone()),
-            Event::AllSignedOut => self.sign_ins.clear(),
+            Event::Unseated { goal, member } => self.unseat(|id, seated| (id, seated) == (goal, *member)),
+            Event::AllSignedOut => (self.sign_ins, self.codes, self.owner_tokens) = Default::default(),
+            Event::CodeMade { code } => {
+                self.codes.retain(|_, expires| at < *expires);
+                self.codes.insert(code.clone(), WallTime(at.0 + CODE_LIFE_MS));
+            }
+            Event::CodeUsed { code } => drop(self.codes.remove(code)),
+            Event::Importing { goal } => {
+                self.imported.push(goal.clone());
+                self.unseat(|id, _| id == goal);
+            }
+            Event::ServerEnrolled { name, owner_token, salt } => {
+                self.owner_tokens.insert(name.clone(), owner_token.clone());
+                self.salt.get_or_insert(salt.clone());
+            }
         }
     }
 }

@@ -52,10 +52,14 @@ impl ServerHandler for Tools {
         };
         // A cancelled wait must not go on to consume what nobody will be shown.
         let result = match context.ct.run_until_cancelled(reply).await {
-            Some(Ok(reply)) => CallToolResult::structured(json!(reply)),
-            Some(Err(refused)) => CallToolResult::structured_error(json!(refused.0)),
+            Some(Ok(reply)) => CallToolResult::structured(inert(json!(reply))),
+            Some(Err(refused)) => CallToolResult::structured_error(inert(json!(refused.0))),
             None => return Err(ErrorData::internal_error("The call was cancelled.", None)),
         };
         Ok(result.into())
     }
+}
+
+fn inert(value: Value) -> Value {
+    serde_json::from_str(&atelier_api::wording::inert(&value.to_string())).unwrap_or(value)
 }

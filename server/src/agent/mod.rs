@@ -10,17 +10,14 @@ pub mod spool;
 pub mod tools;
 mod verbs;
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use atelier_api::{Command, GoalId, Granted, Receipt, Renewal, TaskId, VersionId, WallTime, command::Take};
 use atelier_kernel::digest;
 pub use home::{Home, Membership};
 pub use mcp::Tools;
 pub use next::Reply;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 pub use verbs::finding;
 
@@ -133,7 +130,7 @@ impl Agent {
     }
 
     fn remember<T>(&self, change: impl FnOnce(&mut Memory) -> T) -> Result<T, Refused> {
-        let mut memory = self.memory.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = self.memory.lock();
         match &self.home {
             Some(home) => home.edit(&format!("{}.memory", self.goal), change),
             None => Ok(change(&mut memory)),

@@ -77,7 +77,17 @@ impl Spool {
                 if let Some(outcome) = self.send().await {
                     failed = outcome.is_err();
                     delivered = if failed { delivered } else { Instant::now() };
-                    self.note(outcome.err().map(|refused| refused.to_string()));
+                    let is_final =
+                        outcome.as_ref().is_err_and(|refused| matches!(refused.0.status, 401 | 409));
+                    let remedy = if is_final {
+                        " Run `atelier connect` with --undo, and then connect again."
+                    } else {
+                        ""
+                    };
+                    self.note(outcome.err().map(|refused| format!("{refused}{remedy}")));
+                    if is_final {
+                        return;
+                    }
                 }
                 tokio::time::sleep(if failed { RETRY } else { POLL }).await;
             }

@@ -90,6 +90,7 @@ tools! {
         pub text: String,
         /// The default is the one that you have taken.
         pub task: Option<TaskId>,
+        /// Each is like {"origin": {"url": "https://…"}, "quotation": "its words"}, or has "doi" or "attachment" for "url".
         #[serde(default)]
         pub sources: Vec<Source>,
         /// A git commit to deliver. It is checked against `base` and the task's scope.

@@ -1,14 +1,18 @@
 //! `atelier goal`.
 
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
 
-use anyhow::{Context, Result};
-use atelier_api::{Created, Document, Evidence, File, GoalList, Overview, Receipt, Replica, Roster};
+use anyhow::{Context, Result, bail};
+use atelier_api::{
+    Created, DeletionPreview, DeletionReceipt, Document, Evidence, File, GoalList, Overview, Receipt,
+    Replica, Roster, Share, ShareLink,
+};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::{Args, Subcommand};
+use serde_json::json;
 
 use super::{
-    Connection, note, print_either,
+    Connection, data, note, print_either,
     verbs::{Call, Commands, OnGoal},
     write_line,
 };
@@ -61,6 +65,24 @@ enum Command {
         /// Prints a self-contained HTML report instead.
         #[arg(long)]
         html: bool,
+        /// Writes all that the goal owns to this file instead, for `import`.
+        #[arg(long, value_name = "FILE", conflicts_with = "html")]
+        whole: Option<PathBuf>,
+    },
+    /// Adds a goal that was exported whole, from any server.
+    Import { file: PathBuf },
+    /// Shows what a goal owns and, with --yes, deletes it for good.
+    Delete {
+        id: String,
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Prints a link that shows the goal read-only, without its notes, chat or restricted evidence.
+    Share {
+        id: String,
+        /// How long it lasts [default: 30]
+        #[arg(long)]
+        days: Option<u16>,
     },
     /// Prints the newest run sheet as CSV.
     Sheet { id: String },
@@ -85,7 +107,12 @@ impl Goal {
                 })
             }
             Command::List => {
-                let list: GoalList = connection.open()?.get("/api/goals").await?;
+                let (client, mut list) = (connection.open()?, GoalList { goals: vec![], next: Some(0) });
+                while let Some(after) = list.next {
+                    let page: GoalList = client.get(&format!("/api/goals?after={after}")).await?;
+                    list.goals.extend(page.goals);
+                    list.next = page.next;
+                }
                 let lines = list
                     .goals
                     .iter()
@@ -120,7 +147,51 @@ impl Goal {
                     connection.open()?.get(&format!("{}/evidence{query}", goal_path(&id))).await?;
                 print_either(json, &evidence, || text::evidence(&evidence))
             }
-            Command::Export { id, html } => {
+            Command::Export { id, whole: Some(path), .. } => {
+                let mut response =
+                    connection.open()?.transfer(&format!("{}/archive", goal_path(&id)), None).await?;
+                let fill = async |mut file: &std::fs::File| {
+                    while let Some(chunk) = response.chunk().await? {
+                        file.write_all(&chunk)?;
+                    }
+                    Ok(())
+                };
+                data::write_new(&path, fill).await?;
+                print_either(json, &json!({ "file": path }), || format!("The goal is in {}.", path.display()))
+            }
+            Command::Import { file } => {
+                let archive = tokio::fs::File::open(&file)
+                    .await
+                    .with_context(|| format!("{} cannot be read", file.display()))?;
+                let client = connection.open()?;
+                let created: Created = client.transfer("/api/archives", Some(archive)).await?.json().await?;
+                print_either(json, &created, || {
+                    format!("Imported. It is at {}/goals/{}", client.url, created.id)
+                })
+            }
+            Command::Delete { id, yes: false } => {
+                let preview: DeletionPreview =
+                    connection.open()?.get(&format!("{}/deletion", goal_path(&id))).await?;
+                print_either(json, &preview, || {
+                    [format!("“{}” owns {}.", preview.title, preview.holdings.words())]
+                        .into_iter()
+                        .chain(preview.effects.clone())
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                })?;
+                bail!("Nothing was deleted. To delete it for good, add --yes.")
+            }
+            Command::Delete { id, .. } => {
+                let receipt: DeletionReceipt =
+                    connection.open()?.post(&format!("{}/deletion", goal_path(&id)), &json!({})).await?;
+                print_either(json, &receipt, || format!("Deleted, with its {}.", receipt.holdings.words()))
+            }
+            Command::Share { id, days } => {
+                let link: ShareLink =
+                    connection.open()?.post(&format!("{}/shares", goal_path(&id)), &Share { days }).await?;
+                print_either(json, &link, || link.url.clone())
+            }
+            Command::Export { id, html, .. } => {
                 let name = if html { "report.html" } else { "export.csv" };
                 write_line(connection.open()?.text(&format!("{}/{name}", goal_path(&id))).await?.trim_end())
             }

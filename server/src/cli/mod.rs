@@ -1,8 +1,10 @@
 //! The command line.
 
 mod compare;
+mod config;
 mod connect;
 mod connection;
+mod data;
 mod goal;
 mod harness;
 mod hook;
@@ -19,11 +21,15 @@ mod verbs;
 mod verify;
 mod work;
 
-use std::{io::Write, path::Path, process::ExitCode};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
-use atelier_api::{GoalFile, Invitation, Layout, wording};
-use clap::{Parser, Subcommand};
+use atelier_api::{GoalFile, Invitation, Layout, SignInRow, wording};
+use clap::{CommandFactory, Parser, Subcommand};
 use connection::Connection;
 use verbs::{AsOwner, Call, Inviting, Verbs};
 
@@ -67,8 +73,20 @@ enum Command {
     Load(load::Load),
     /// Checks a goal's signatures and artifact digests, with no server.
     Verify(verify::Verify),
+    /// Writes the whole workspace to one file, even while it is being served.
+    Backup(data::Archive),
+    /// Fills a new data folder or database from a backup.
+    Restore(data::Archive),
     /// Prints the link that signs a browser in as the owner.
     Link(Connection),
+    /// Lists the browsers that are signed in, or signs one out.
+    SignIns {
+        /// The id of the one to sign out.
+        #[arg(long, value_name = "ID")]
+        revoke: Option<String>,
+        #[command(flatten)]
+        connection: Connection,
+    },
     /// Signs every browser out. An invited person comes back with `invite --seat`.
     SignOutAll(Connection),
     /// Joins a goal as an outside agent, with a key that is made on this machine.
@@ -91,11 +109,16 @@ pub fn main() -> ExitCode {
         hook::Hook::main();
         return ExitCode::SUCCESS;
     }
-    let command = Cli::parse().command;
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
-    let outcome = tokio::runtime::Runtime::new()
-        .map_err(Into::into)
-        .and_then(|runtime| runtime.block_on(command.run()));
+    let outcome = parse().and_then(|command| {
+        match &command {
+            Command::Serve(serve) => serve.start_logging(),
+            _ => tracing_subscriber::fmt()
+                .with_writer(std::io::stderr)
+                .with_max_level(tracing::Level::WARN)
+                .init(),
+        }
+        tokio::runtime::Runtime::new()?.block_on(command.run())
+    });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -103,6 +126,30 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn parse() -> Result<Command> {
+    // Its options may need each other across the file and the command line, so this first look excuses any mistake.
+    let glance = || {
+        Cli::command()
+            .ignore_errors(true)
+            .try_get_matches()
+            .ok()?
+            .subcommand_matches("serve")?
+            .get_one::<PathBuf>("config")
+            .cloned()
+    };
+    let given: Vec<_> = std::env::args_os().collect();
+    let Some(file) = given.get(1).filter(|command| *command == "serve").and_then(|_| glance()) else {
+        return Ok(Cli::parse().command);
+    };
+    let all = [&given[..2], &config::options(&file)?, &given[2..]].concat();
+    let cause = |error: clap::Error| {
+        error.to_string().split("\n\nUsage").next().unwrap_or_default().replace("error: ", "")
+    };
+    Ok(Cli::try_parse_from(all)
+        .map_err(|error| anyhow::anyhow!("With the options in {}: {}", file.display(), cause(error)))?
+        .command)
 }
 
 impl Command {
@@ -126,6 +173,20 @@ impl Command {
             Self::Hook(_) => unreachable!("`main` runs a hook before it parses anything"),
             Self::Load(load) => load.run().await,
             Self::Verify(verify) => verify.run().await,
+            Self::Backup(archive) => archive.back_up().await,
+            Self::Restore(archive) => archive.restore().await,
+            Self::SignIns { revoke, connection } => {
+                let all: Vec<SignInRow> = match revoke {
+                    Some(id) => {
+                        connection
+                            .open()?
+                            .post(&format!("/api/sign-ins/{id}/revoke"), &serde_json::Map::new())
+                            .await?
+                    }
+                    None => connection.open()?.get("/api/sign-ins").await?,
+                };
+                print(&crate::text::sign_ins(&all))
+            }
             Self::Link(connection) => {
                 let client = connection.open()?;
                 print(&connection::sign_in_link(&client.url, &client.token.unwrap_or_default()))

@@ -11,8 +11,8 @@ use tokio::net::TcpListener;
 
 use crate::{
     data_folder::DataFolder,
-    http::Public,
-    tls::{self, Certificate, TlsListener},
+    http::{Public, listen::Port},
+    tls::{self, Certificate},
 };
 
 #[derive(Args)]
@@ -40,8 +40,7 @@ pub struct Network {
 pub struct Listeners {
     /// For this machine's own browser and commands.
     pub local_url: String,
-    pub plain: Vec<TcpListener>,
-    pub secure: Vec<TlsListener>,
+    pub ports: Vec<Port>,
     pub public: Public,
 }
 
@@ -83,8 +82,7 @@ impl Network {
         let public = Public { origins: self.public_url.into_iter().collect(), pin: None };
         let mut listeners = Listeners {
             local_url: format!("http://{}", local.local_addr()?),
-            plain: vec![local],
-            secure: vec![],
+            ports: vec![Port { tcp: local, tls: None }],
             public,
         };
         let certificate = match self.tls_cert.zip(self.tls_key) {
@@ -99,15 +97,11 @@ impl Network {
             }
         };
         for address in outward.into_iter().map(|ip| SocketAddr::new(ip, port)) {
-            match &certificate {
-                Some(certificate) => {
-                    listeners
-                        .secure
-                        .push(TlsListener::new(bind(address).await?, certificate.acceptor.clone()));
-                    listeners.public.origins.push(https_origin(&format!("https://{address}"))?);
-                }
-                None => listeners.plain.push(bind(address).await?),
+            let tls = certificate.as_ref().map(|certificate| certificate.acceptor.clone());
+            if tls.is_some() {
+                listeners.public.origins.push(https_origin(&format!("https://{address}"))?);
             }
+            listeners.ports.push(Port { tcp: bind(address).await?, tls });
         }
         Ok(listeners)
     }

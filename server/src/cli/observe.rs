@@ -46,14 +46,12 @@ impl Observe {
     pub async fn run(self) -> Result<()> {
         let wanted = NewIngest { goal: self.goal.map(GoalId), name: self.name };
         let ingest: Ingest = self.common.connection.open()?.post("/api/ingest-tokens", &wanted).await?;
-        print_either(self.common.json, &ingest, || {
-            format!(
-                "# Set these where your program runs, and watch it at {}/goals/{}\n{}",
-                ingest.url,
-                ingest.goal,
-                ingest.exports()
-            )
-        })
+        // On standard error, so that `eval` does not swallow it.
+        eprintln!(
+            "Watch it at {}/goals/{}, once these are set where your program runs.",
+            ingest.url, ingest.goal
+        );
+        print_either(self.common.json, &ingest, || ingest.exports())
     }
 }
 
@@ -119,8 +117,11 @@ pub async fn doctor(Common { json, connection }: Common) -> Result<()> {
     let mut hooks = vec![];
     for home in Home::all_named().into_iter().filter(|home| home.holds(INGEST)) {
         let spool = Spool::of(home.clone());
-        let trouble =
-            spool.send().await.and_then(Result::err).map(|refused| refused.to_string()).or(spool.trouble());
+        let trouble = spool.send().await.and_then(Result::err).map(|refused| refused.to_string());
+        let trouble = spool
+            .trouble()
+            .filter(|noted| trouble.as_ref().is_none_or(|now| noted.starts_with(now)))
+            .or(trouble);
         hooks.push(Hooks { home: home.path, spooled: spool.waiting().len(), trouble });
     }
     let arrivals = async { anyhow::Ok(connection.open()?.get::<Arrivals>("/api/arrivals").await?) }.await;
@@ -144,7 +145,7 @@ fn words(Arrivals { since, now, goals, refused }: &Arrivals) -> Vec<String> {
         &Arrived,
     )| {
         let notes = [
-            (*kept, format!("Spans and events kept: {kept}, of which {telling} are about an agent, a model or a tool.")),
+            (*kept, format!("Spans and events kept: {kept}. About an agent, a model or a tool: {telling}.")),
             (*ignored, format!("Records of other kinds, dropped: {ignored}.")),
             (*metrics, format!("Batches of metrics, dropped: {metrics}.")),
             (*adrift, format!("Spans that wait for their parents: {adrift}. An agent's span is sent only when its run ends.")),

@@ -1,13 +1,14 @@
 //! Subcommands made from a catalogue, with an option for each field.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, path::Path};
 
 use atelier_api::{
-    Invite,
+    File, Invite,
     command::{self, Verb, VerbVisitor},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand, error::ErrorKind};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::identity::Identity;
 use crate::{agent::tools, catalogue::Entry};
@@ -134,6 +135,9 @@ fn is(form: &Value, kind: &str) -> bool {
 /// Text is taken as it is, and everything else as JSON, which numbers already are.
 fn argument(id: String, form: &Value) -> Arg {
     let help = form["description"].as_str().unwrap_or_default().trim_end_matches('.').replace('\n', " ");
+    let choices = form["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let choices = choices.collect::<Vec<_>>().join(", ");
+    let help = if choices.is_empty() { help } else { format!("{help} [one of: {choices}]") };
     let (argument, list) = (Arg::new(id).help(help), is(form, "array"));
     if is(form, "boolean") {
         return argument
@@ -141,6 +145,9 @@ fn argument(id: String, form: &Value) -> Arg {
             .num_args(0)
             .default_missing_value("true")
             .value_parser(|_: &str| Ok::<_, String>(Value::Bool(true)));
+    }
+    if form["properties"].get("base64").is_some() {
+        return argument.action(ArgAction::Set).value_name("PATH").value_parser(file);
     }
     let item = if list { &form["items"] } else { form };
     let (text, name) = match () {
@@ -160,7 +167,15 @@ fn argument(id: String, form: &Value) -> Arg {
     argument
         .action(ArgAction::Set)
         .value_name(if list { format!("{name},…") } else { name.into() })
-        .value_parser(parse)
+        .value_parser(move |given: &str| {
+            parse(given)
+                .map_err(|_| if name == "JSON" { "it takes JSON; see --help" } else { "it takes a number" })
+        })
+}
+
+fn file(path: &str) -> std::io::Result<Value> {
+    let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(json!(File { name, base64: BASE64_STANDARD.encode(std::fs::read(path)?) }))
 }
 
 impl<C: Catalogue> FromArgMatches for Call<C> {

@@ -1,6 +1,6 @@
 //! `atelier verify`: checks a goal's signatures and digests from its database alone.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 use anyhow::{Context, Result, ensure};
 use atelier_api::{Command, Content, Digest, GoalId, GrantId, WallTime};
@@ -9,19 +9,15 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::print_either;
-use crate::{data_folder, signature::Proof, store::Store};
+use super::{data::Database, print_either};
+use crate::{signature::Proof, store::Store};
 
 #[derive(Args)]
 pub struct Verify {
     /// The goal's id.
     goal: String,
-    /// The data folder. The server need not be running.
-    #[arg(long, value_name = "DIR")]
-    data: Option<PathBuf>,
-    /// A PostgreSQL database, in place of the data folder.
-    #[arg(long, value_name = "URL", env = "ATELIER_DATABASE_URL", hide_env_values = true)]
-    database_url: Option<String>,
+    #[command(flatten)]
+    database: Database,
     #[arg(long)]
     json: bool,
 }
@@ -37,18 +33,17 @@ struct Checked {
 
 impl Verify {
     pub async fn run(self) -> Result<()> {
-        let url = self.database_url.map_or_else(|| data_folder::database_to_read(self.data), Ok)?;
-        let store = Store::open_to_read(&url).await.context("The database could not be opened")?;
+        let (store, source) = self.database.read().await?;
         let mut log: Vec<(Event, WallTime)> = vec![];
         store.replay(&self.goal, (0, i64::MAX as u64), |event, at| log.push((event, at))).await?;
-        ensure!(!log.is_empty(), "The database has no goal {}. Check the id, and --data.", self.goal);
+        ensure!(!log.is_empty(), "There is no goal {} in {source}. Check the id, and --data.", self.goal);
 
         let (mut goal, mut checked) =
             (Goal::blank(GoalId(self.goal)), Checked { events: log.len(), ..Default::default() });
         for (index, (event, at)) in log.iter().enumerate() {
             let place = || format!("Event {} ({}) does not verify", index + 1, event.kind());
             if let Some(artifact) = event.artifact() {
-                stored(&store, artifact).await.with_context(place)?;
+                stored(&store, goal.id(), artifact).await.with_context(place)?;
                 checked.artifacts += 1;
             }
             match event.witness() {
@@ -82,9 +77,9 @@ impl Verify {
     }
 }
 
-async fn stored(store: &Store, named: &Digest) -> Result<Vec<u8>> {
+async fn stored(store: &Store, id: &GoalId, named: &Digest) -> Result<Vec<u8>> {
     let bytes =
-        store.artifact(named).await.with_context(|| format!("the bytes of {} are missing", named.0))?;
+        store.artifact(id, named).await.with_context(|| format!("the bytes of {} are missing", named.0))?;
     ensure!(digest(&bytes) == *named, "the bytes of {} have been changed", named.0);
     Ok(bytes)
 }
@@ -96,7 +91,8 @@ async fn decide_again(
     (grant, named): (GrantId, &Digest),
     log: &[(Event, WallTime)],
 ) -> Result<()> {
-    let (proof, at): (Proof, _) = (serde_json::from_slice(&stored(store, named).await?)?, log[0].1);
+    let (proof, at): (Proof, _) =
+        (serde_json::from_slice(&stored(store, goal.id(), named).await?)?, log[0].1);
     let seat = goal.credential_for(grant).context("its grant does not exist")?;
     ensure!(seat.key == Some(proof.verify(at)?.key), "another key signed it");
     let route =
@@ -110,7 +106,9 @@ async fn decide_again(
     for version in command.quotes() {
         quoted.insert(
             version,
-            serde_json::from_slice::<Arc<Content>>(&stored(store, goal.digest_of(version)?).await?)?,
+            serde_json::from_slice::<Arc<Content>>(
+                &stored(store, goal.id(), goal.digest_of(version)?).await?,
+            )?,
         );
     }
     let by = Actor { member: seat.member, grant: Some(grant), proof: Some(named.clone()) };

@@ -13,7 +13,7 @@ use atelier_api::{
 use atelier_kernel::{Goal, Refusal, RoundRecords};
 use atelier_members::{Notebook, Shelf};
 
-use crate::reader::Reader;
+use crate::reader::{self, Reader};
 
 /// All that the evidence is made from. A body that could not be read is None.
 pub struct Records {
@@ -51,7 +51,12 @@ impl Records {
             .flat_map(|conclusion| &conclusion.findings);
         Ok(Self {
             findings: findings
-                .map(|finding| Ok((view.version_row(finding.version)?, None)))
+                .map(|finding| {
+                    Ok((
+                        view.version_row(finding.version)?,
+                        view.hides(finding.version).then(reader::withheld),
+                    ))
+                })
                 .collect::<Result<_, _>>()?,
             round: view.round_records(round, analysis)?,
             names: view.names(),
@@ -73,7 +78,9 @@ impl Records {
         for (version, blocks) in &mut self.findings {
             let reader =
                 Reader { lab: None, base: &format!("/api/goals/{}", self.goal.id), version: version.clone() };
-            *blocks = body(Some(version.id)).map(|content| reader.document(&content, None).blocks);
+            *blocks = blocks
+                .take()
+                .or_else(|| body(Some(version.id)).map(|content| reader.document(&content, None).blocks));
         }
         let Some(lab) = &self.goal.lab else { return self };
         if let Some(Content::Space(space)) = body(Some(lab.space)) {

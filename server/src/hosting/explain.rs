@@ -1,9 +1,6 @@
 //! A model's summary of the evidence. It can read nothing else, and may cite only the records that it is given.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, PoisonError},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use atelier_api::{Evidence, Explanation, GoalId, Phrase};
 use atelier_kernel::digest;
@@ -46,14 +43,7 @@ pub async fn explain(server: &Server, evidence: &Evidence) -> Result<Explanation
             remedy,
         )
     };
-    let lock = server
-        .models
-        .explaining
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .entry(evidence.goal.clone())
-        .or_default()
-        .clone();
+    let lock = server.models.explaining.lock().entry(evidence.goal.clone()).or_default().clone();
     let _turn = lock.try_lock().map_err(|_| {
         Refused::new(
             StatusCode::CONFLICT,
@@ -70,7 +60,7 @@ pub async fn explain(server: &Server, evidence: &Evidence) -> Result<Explanation
         tools: vec![],
         ..server.models.profile("explainer").map_err(|error| failed(error.to_string()))?
     };
-    let last: Option<Record> = store.last_model_run(goal, NO_MEMBER).await.map_err(Failure::from)?;
+    let last: Option<Record> = store.last_model_run(goal, NO_MEMBER).await?;
     let mut run = Run::open(last.map_or(1, |last| last.run.number + 1), profile, records(evidence));
     let fields =
         match (Runtime { run: &mut run, host: &Explaining { server, goal, evidence } }).finish().await {

@@ -10,7 +10,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use atelier_api::{Halt, MemberId};
-use atelier_kernel::{Input, ModelInput};
+use atelier_kernel::{Duty, Input, ModelInput};
 use axum::Router;
 pub use explain::{explain, explanation_of};
 use futures::FutureExt;
@@ -40,7 +40,7 @@ struct Worker {
 /// Keeps one worker for each model that should be running. That follows from each goal's state, so a restart
 /// picks them all up.
 pub async fn answer_summons(server: Shared, api: Router) {
-    let mut summons = server.hub.summons.subscribe();
+    let mut summons = server.hub.post.summons.subscribe();
     let (mut working, mut workers) = (HashMap::new(), JoinSet::new());
     // None is for every goal that has anything due.
     let mut summoned = None;
@@ -52,7 +52,11 @@ pub async fn answer_summons(server: Shared, api: Router) {
             };
             let mut outcome = Ok(());
             for id in ids {
-                let goal = server.hub.goal(&id).await?;
+                let goal = match server.hub.goal(&id).await {
+                    Ok(goal) if goal.holds(Duty::Control) => goal,
+                    Ok(_) | Err(Failure::NoSuchGoal) => continue,
+                    Err(failure) => return Err(failure),
+                };
                 let members = goal.read(|goal| goal.running_models().collect::<Vec<_>>()).await;
                 for &member in members.iter().flatten() {
                     working.entry((id.clone(), member)).or_insert_with(|| {
@@ -101,7 +105,12 @@ impl Worker {
                 None => Ok(()),
             }
         };
-        if let Err(error) = worked.await {
+        let worked = tokio::select! {
+            worked = worked => worked,
+            () = self.goal.loses(Duty::Control) => Ok(()),
+            () = self.goal.relay_reply() => Ok(()),
+        };
+        if let Err(error) = worked {
             tracing::error!(goal = %self.goal.id, "{error}");
             tokio::time::sleep(RETRY).await;
         }
@@ -109,7 +118,7 @@ impl Worker {
 
     /// A refusal means that a person has acted in the meantime, and the next worker starts from there.
     async fn report(&self, input: ModelInput) -> Result<()> {
-        match self.goal.submit(Input::Model(input), None).await {
+        match self.goal.submit_step(Duty::Control, Input::Model(input)).await {
             Ok(_) | Err(Failure::Refused(_)) => Ok(()),
             Err(failure) => Err(failure.into()),
         }
@@ -119,7 +128,10 @@ impl Worker {
         Ok(self.server.hub.store.last_model_run(&self.goal.id, self.member).await?)
     }
 
+    /// A run is saved around every tool call, so this is also where a server learns that it has been replaced.
     async fn save(&self, run: &Run, leash: runs::Leash) -> Result<(), Refused> {
+        self.goal.confirm_duties().await.map_err(Failure::from)?;
+        self.goal.holds(Duty::Control).then_some(()).ok_or(Failure::Deposed)?;
         runs::save(&self.server, &self.goal.id, Some(self.member), run, leash).await
     }
 }

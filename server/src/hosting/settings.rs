@@ -1,37 +1,41 @@
-//! The endpoint and the saved profiles. They are a private file of the data folder, so the key is in no database.
+//! The endpoint and the saved profiles. The key is a private file of the data folder, and in no database.
 
-use std::{
-    collections::BTreeMap,
-    path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use atelier_api::{EndpointSettings, EndpointTest, GoalId, ModelSettings, ProfileRow, Role};
 use atelier_kernel::limits;
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     agent::Home,
+    hub::Failure,
     model::{Endpoint, Prices, Profile, Trouble, TroubleKind},
     problem::Refused,
+    store::{Store, StoreError, WORKSPACE_LOG},
 };
 
-const FILE: &str = "settings";
+const ROW: &str = "model-settings";
+const KEY_FILE: &str = "key";
 const DEFAULT_TIMEOUT_S: u64 = 120;
 const MOST_PROFILES: usize = 100;
 const PROFILE_CHARS: usize = 100_000;
 
 pub struct Settings {
+    store: Store,
     folder: Home,
+    /// From the file of secrets, by origin. A key that is typed in outweighs them.
+    given_keys: BTreeMap<String, String>,
     present: Mutex<Present>,
     /// Each is held while that goal's evidence is being explained.
     pub(super) explaining: Mutex<BTreeMap<GoalId, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 struct Present {
+    /// With its key.
     saved: Saved,
+    revision: u64,
     /// These two are made on first use.
     endpoint: Option<Arc<Endpoint>>,
     rows: Option<Vec<ProfileRow>>,
@@ -45,28 +49,63 @@ struct Saved {
 }
 
 impl Settings {
-    pub fn load(data_folder: &Path) -> Result<Self, Refused> {
+    pub async fn load(
+        store: Store,
+        data_folder: &Path,
+        given_keys: BTreeMap<String, String>,
+    ) -> Result<Self, Refused> {
+        let present =
+            Mutex::new(Present { saved: Saved::default(), revision: 0, endpoint: None, rows: None });
         let folder = Home { path: data_folder.join("models") };
-        let present = Mutex::new(Present { saved: folder.read(FILE)?, endpoint: None, rows: None });
-        Ok(Self { folder, present, explaining: Default::default() })
+        let settings = Self { store, folder, given_keys, present, explaining: Default::default() };
+        settings.refresh().await.map(|()| settings)
+    }
+
+    /// Takes in what any server has saved.
+    pub async fn refresh(&self) -> Result<(), Refused> {
+        let stored = self.store.current::<Saved>(WORKSPACE_LOG, ROW).await?;
+        let Some((mut saved, revision)) = stored.filter(|(_, revision)| *revision > self.present().revision)
+        else {
+            return Ok(());
+        };
+        if let Some(endpoint) = &mut saved.endpoint {
+            let typed: BTreeMap<String, String> = self.folder.read(KEY_FILE)?;
+            let given = self
+                .given_keys
+                .iter()
+                .find(|(url, _)| origin(url) == origin(&endpoint.url))
+                .map(|(_, key)| key);
+            endpoint.key = typed.get(&origin(&endpoint.url)).or(given).cloned();
+        }
+        *self.present() = Present { saved, revision, endpoint: None, rows: None };
+        Ok(())
     }
 
     fn present(&self) -> MutexGuard<'_, Present> {
-        self.present.lock().unwrap_or_else(PoisonError::into_inner)
+        self.present.lock()
     }
 
-    fn edit(&self, change: impl FnOnce(&mut Saved) -> Result<()>) -> Result<(), Refused> {
-        let mut present = self.present();
-        let mut saved = present.saved.clone();
+    async fn edit(&self, change: impl FnOnce(&mut Saved) -> Result<()>) -> Result<(), Refused> {
+        self.refresh().await?;
+        let (mut saved, revision) = {
+            let present = self.present();
+            (present.saved.clone(), present.revision)
+        };
         change(&mut saved).map_err(|error| {
             Refused::locally(
                 format!("{}.", format!("{error:#}").trim_end_matches(['.', '\n'])),
                 "Nothing was saved.",
             )
         })?;
-        self.folder.edit(FILE, |file: &mut Saved| *file = saved.clone())?;
-        *present = Present { saved, endpoint: None, rows: None };
-        Ok(())
+        let key =
+            saved.endpoint.as_mut().and_then(|endpoint| Some((origin(&endpoint.url), endpoint.key.take()?)));
+        let typed: BTreeMap<_, _> =
+            key.into_iter().filter(|(_, key)| self.given_keys.values().all(|given| given != key)).collect();
+        self.folder.edit(KEY_FILE, |file| *file = typed)?;
+        match self.store.set_current(WORKSPACE_LOG, ROW, revision, &saved).await {
+            Err(StoreError::Stale) => Err(Failure::Busy.into()),
+            stored => stored.map_err(|error| Failure::Unconfirmed(error).into()).and(self.refresh().await),
+        }
     }
 
     pub fn has_endpoint(&self) -> bool {
@@ -81,11 +120,10 @@ impl Settings {
         endpoint.clone().ok_or(TroubleKind::Unset.with("The owner can set one in Settings."))
     }
 
-    pub fn set_endpoint(&self, wanted: Option<EndpointSettings>) -> Result<(), Refused> {
+    pub async fn set_endpoint(&self, wanted: Option<EndpointSettings>) -> Result<(), Refused> {
         self.edit(|saved| {
             let before = saved.endpoint.take();
             let Some(wanted) = wanted else { return Ok(()) };
-            let origin = |url: &str| url::Url::parse(url).ok().map(|url| url.origin());
             // A key must never follow a change of address to another host.
             let kept = before
                 .filter(|before| origin(&before.url) == origin(&wanted.url))
@@ -99,6 +137,7 @@ impl Settings {
             };
             open(saved.endpoint.insert(wanted)).map(drop)
         })
+        .await
     }
 
     pub async fn test(&self) -> EndpointTest {
@@ -137,7 +176,7 @@ impl Settings {
     }
 
     /// It is saved under the name that it gives itself. A copy made `from` one profile may not land on another.
-    pub fn save_profile(&self, text: &str, from: Option<&str>) -> Result<(), Refused> {
+    pub async fn save_profile(&self, text: &str, from: Option<&str>) -> Result<(), Refused> {
         let text =
             limits::prose("text", text, PROFILE_CHARS)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         self.edit(|saved| {
@@ -164,9 +203,10 @@ impl Settings {
             saved.profiles.insert(name.to_lowercase(), text);
             Ok(())
         })
+        .await
     }
 
-    pub fn delete_profile(&self, name: &str) -> Result<(), Refused> {
+    pub async fn delete_profile(&self, name: &str) -> Result<(), Refused> {
         self.edit(|saved| {
             saved
                 .profiles
@@ -174,7 +214,12 @@ impl Settings {
                 .map(drop)
                 .context("No profile is saved under that name")
         })
+        .await
     }
+}
+
+fn origin(url: &str) -> String {
+    url::Url::parse(url).map(|url| url.origin().ascii_serialization()).unwrap_or_default()
 }
 
 impl Saved {

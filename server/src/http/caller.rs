@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use aide::{OperationInput, generate::GenContext, openapi::Operation};
-use atelier_api::{Digest, GoalId, MemberId};
+use atelier_api::{Digest, GoalId, MemberId, Sight};
 use atelier_kernel::{
-    Credential, Refusal, digest,
+    Credential, OWNER, Refusal, digest,
     workspace::{Identity, SIGN_IN_LIFE_MS},
 };
 use axum::{
@@ -46,42 +46,88 @@ pub fn bearer(headers: &HeaderMap) -> Option<String> {
     headers.typed_get::<Authorization<Bearer>>().map(|bearer| bearer.token().to_owned())
 }
 
-fn signed_out() -> Refused {
+pub fn signed_out() -> Refused {
     let remedy = "Send `Authorization: Bearer TOKEN`: the data folder's `owner-token`, or a member's own. \
         In a browser, open the link that `atelier link` prints.";
     Refused::new(StatusCode::UNAUTHORIZED, "signed-out", "You are not signed in.", remedy)
 }
 
+type Cookie = [(header::HeaderName, String); 1];
+
+fn share_cookie_name(goal: &GoalId) -> String {
+    format!("atelier_share_{goal}")
+}
+
 impl Server {
     /// Digests are compared, so that the time taken says nothing about the token.
     pub(super) fn is_owner_token(&self, token: &str) -> bool {
-        digest(token.as_bytes()) == digest(self.owner_token.as_bytes())
+        let token = digest(token.as_bytes());
+        let is_anothers =
+            || self.hub.post.sharing.is_some() && self.workspace.read(|now| now.knows_owner_token(&token));
+        token == digest(self.owner_token.as_bytes()) || is_anothers()
     }
 
     /// Browsers share cookies between ports, so each workspace has a name of its own.
     fn cookie_name(&self) -> String {
-        format!("atelier_{}", &digest(format!("cookie/{}", self.owner_token).as_bytes()).0[..12])
+        format!("atelier_{}", &self.secret("cookie", "", &GoalId(String::new()))[..12])
     }
 
     /// With no secret, the header removes the cookie.
-    pub(super) fn set_cookie(
-        &self,
-        request: &HeaderMap,
-        secret: Option<&str>,
-    ) -> [(header::HeaderName, String); 1] {
+    pub(super) fn set_cookie(&self, request: &HeaderMap, secret: Option<&str>) -> Cookie {
+        self.cookie(request, &self.cookie_name(), secret)
+    }
+
+    /// Each goal has a cookie of its own, so a link changes nobody's sign-in.
+    pub(super) fn set_share_cookie(&self, request: &HeaderMap, goal: &GoalId, token: &str) -> Cookie {
+        self.cookie(request, &share_cookie_name(goal), Some(token))
+    }
+
+    fn cookie(&self, request: &HeaderMap, name: &str, secret: Option<&str>) -> Cookie {
         let (value, seconds) = secret.map_or(("", 0), |secret| (secret, SIGN_IN_LIFE_MS / 1_000));
-        let secure = if self.public.origin_of(request).is_some_and(|origin| origin.starts_with("https")) {
-            "; Secure"
-        } else {
-            ""
-        };
+        let is_secure = self.public.origin_of(request).is_some_and(|origin| origin.starts_with("https"));
+        let secure = if is_secure { "; Secure" } else { "" };
         [(
             header::SET_COOKIE,
-            format!(
-                "{}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}",
-                self.cookie_name()
-            ),
+            format!("{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}"),
         )]
+    }
+
+    /// Whoever a browser is in one goal: its sign-in if that is a member's, and otherwise its share link.
+    pub(super) async fn reader(
+        &self,
+        headers: &HeaderMap,
+        goal: Option<&GoalId>,
+    ) -> Result<Option<Caller>, Refused> {
+        let person = self.person(headers);
+        let is_a_stranger =
+            |goal: &&GoalId| person.as_ref().is_none_or(|person| person.identity.member_of(goal).is_none());
+        let goal = goal.filter(|_| !headers.contains_key(header::AUTHORIZATION)).filter(is_a_stranger);
+        let token = goal.and_then(|goal| {
+            Some(CookieJar::from_headers(headers).get(&share_cookie_name(goal))?.value().to_owned())
+        });
+        match token {
+            Some(token) => self.link_holder(&token).await.map(Some),
+            None => Ok(person),
+        }
+    }
+
+    pub(super) async fn link_holder(&self, token: &str) -> Result<Caller, Refused> {
+        let holder = async {
+            let (id, goal, credential) = self.seat(token, None).await?;
+            goal.door().await?.admits(credential.member, Some(credential.grant), system::now())?;
+            goal.hear(credential.seat);
+            let is_a_link = goal.read(|goal| goal.sight(credential.member)).await? == Sight::Link;
+            is_a_link.then(|| Caller::seated(id, credential)).ok_or_else(signed_out)
+        };
+        holder.await.map_err(|refused| match refused.is_passing() {
+            true => refused,
+            false => Refused::new(
+                StatusCode::FORBIDDEN,
+                "link-void",
+                "This link has ended, or never existed.",
+                "Ask the goal's owner for a new one.",
+            ),
+        })
     }
 
     /// The owner by token, or anyone by a browser's cookie.
@@ -99,16 +145,21 @@ impl Server {
         &self,
         parts: &Parts,
     ) -> Result<(GoalId, Arc<LiveGoal>, Credential), Refused> {
-        let token = bearer(&parts.headers).ok_or_else(signed_out)?;
+        self.seat(&bearer(&parts.headers).ok_or_else(signed_out)?, parts.extensions.get()).await
+    }
+
+    async fn seat(
+        &self,
+        token: &str,
+        signed: Option<&Arc<Signed>>,
+    ) -> Result<(GoalId, Arc<LiveGoal>, Credential), Refused> {
         let id = GoalId(token.split_once('.').ok_or_else(signed_out)?.0.into());
         let goal = match self.hub.goal(&id).await {
             Err(Failure::NoSuchGoal) => return Err(signed_out()),
             found => found?,
         };
         let credential = goal.door().await?.credential(&digest(token.as_bytes())).ok_or_else(signed_out)?;
-        if credential.key.is_some()
-            && credential.key.as_ref() != parts.extensions.get::<Arc<Signed>>().map(|signed| &signed.key)
-        {
+        if credential.key.is_some() && credential.key.as_ref() != signed.map(|signed| &signed.key) {
             let detail = "This token works only in a request signed with its own key.";
             return Err(Refused::new(
                 StatusCode::UNAUTHORIZED,
@@ -122,6 +173,14 @@ impl Server {
 }
 
 impl Caller {
+    fn seated(goal: GoalId, credential: Credential) -> Self {
+        Self {
+            identity: Identity::Guest([(goal, credential.member)].into()),
+            sign_in: None,
+            credential: Some(credential),
+        }
+    }
+
     pub fn owner_only(&self) -> Result<(), Refused> {
         match self.identity {
             Identity::Owner => Ok(()),
@@ -130,8 +189,11 @@ impl Caller {
     }
 
     /// To a non-member, a goal does not exist.
-    pub async fn visit(self, server: &Server, id: GoalId) -> Result<Visit, Failure> {
+    pub async fn visit(self, server: &Server, id: GoalId) -> Result<Visit, Refused> {
         let member = self.identity.member_of(&id).ok_or(Failure::NoSuchGoal)?;
+        if self.identity != Identity::Owner {
+            server.room.request(&id, member)?;
+        }
         let goal = server.hub.goal(&id).await?;
         goal.door().await?.admits(member, None, system::now())?;
         Ok(Visit { goal, id, member, caller: self })
@@ -142,7 +204,7 @@ impl Caller {
         let seat = match &self.identity {
             Identity::Guest(seats) if self.credential.is_some() => seats.iter().next(),
             Identity::Guest(seats) => here.and_then(|id| seats.get_key_value(id)),
-            Identity::Owner => None,
+            Identity::Owner => here.map(|id| (id, &OWNER)),
         };
         let at_the_door = async {
             let (id, &member) = seat?;
@@ -170,17 +232,19 @@ impl FromRequestParts<Shared> for Caller {
                 credential: None,
             });
         }
-        if let Some(person) = server.person(&parts.headers) {
-            return Ok(person);
+        let here = parts
+            .uri
+            .path()
+            .strip_prefix("/api/goals/")
+            .and_then(|rest| rest.split('/').next())
+            .map(|id| GoalId(id.into()));
+        if let Some(reader) = server.reader(&parts.headers, here.as_ref()).await? {
+            return Ok(reader);
         }
         let (id, goal, credential) = server.seat_of(parts).await?;
         goal.door().await?.admits(credential.member, Some(credential.grant), system::now())?;
         goal.hear(credential.seat);
-        Ok(Self {
-            identity: Identity::Guest([(id, credential.member)].into()),
-            sign_in: None,
-            credential: Some(credential),
-        })
+        Ok(Self::seated(id, credential))
     }
 }
 
@@ -215,7 +279,7 @@ impl FromRequestParts<Shared> for Visit {
     async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
         let caller = Caller::from_request_parts(parts, server).await?;
         let Path(GoalPath { id }) = Path::from_request_parts(parts, server).await?;
-        Ok(caller.visit(server, id).await?)
+        caller.visit(server, id).await
     }
 }
 

@@ -63,13 +63,25 @@ async fn page(
         url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()).into_owned();
     let mut query: std::collections::BTreeMap<String, String> = query.collect();
     signed_in(&server, Some(&id), request, async |caller: Caller| {
-        let evidence = science::gather(&server, &caller.visit(&server, id.clone()).await?, which).await?;
+        let visit = caller.visit(&server, id.clone()).await?;
+        let (evidence, sight) = (
+            science::gather(&server, &visit, which).await?,
+            visit.goal.read(|goal| goal.sight(visit.member)).await?,
+        );
         let (view, node) = (
             query.remove("view").unwrap_or_default(),
             query.remove("node").and_then(|node| node.parse().ok()),
         );
         let has_model = server.models.has_endpoint();
-        Ok(Page::Evidence(Box::new(EvidencePage { evidence, view, node, refused, has_model, unexplained })))
+        Ok(Page::Evidence(Box::new(EvidencePage {
+            evidence,
+            sight,
+            view,
+            node,
+            refused,
+            has_model,
+            unexplained,
+        })))
     })
     .await
 }

@@ -11,14 +11,17 @@ use aide::{
 use atelier_api::MemberId;
 use atelier_kernel::digest;
 use axum::{
-    body::{Bytes, HttpBody},
+    body::Bytes,
     extract::{FromRequest, FromRequestParts, Request},
     http::{StatusCode, request::Parts},
 };
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{BODY_BYTES, guard::Signed};
+use super::{
+    BODY_BYTES,
+    guard::{Signed, length},
+};
 use crate::problem::Refused;
 use crate::store::KeyedRequest;
 
@@ -49,7 +52,7 @@ url_parts!(Path, Query);
 
 /// One that says that it is too long is refused unread.
 pub async fn body(request: Request) -> Result<Bytes, Refused> {
-    if request.body().size_hint().lower() > BODY_BYTES as u64 {
+    if length(&request) > Some(BODY_BYTES as u64) {
         return Err(Refused::oversized(StatusCode::PAYLOAD_TOO_LARGE, "The body is too long."));
     }
     Bytes::from_request(request, &()).await.map_err(|error| match error.status() {
@@ -68,6 +71,11 @@ pub struct Write<T> {
 }
 
 impl<T> Write<T> {
+    /// The same for a retry, and in no database.
+    pub fn seed(&self) -> String {
+        self.key.as_ref().map_or_else(crate::system::secret, |key| digest(&[b"seed/", &key[..]].concat()).0)
+    }
+
     /// Each member has keys of their own.
     pub fn keyed(&self, member: MemberId) -> Option<KeyedRequest> {
         let key = [format!("{member}/").as_bytes(), self.key.as_ref()?].concat();
@@ -117,5 +125,16 @@ impl<T: JsonSchema> OperationInput for Write<T> {
         let schema = context.schema.subschema_for::<WriteHeaders>();
         let headers = parameters_from_schema(context, schema, ParamLocation::Header);
         add_parameters(context, operation, headers);
+    }
+}
+
+impl Refused {
+    pub fn oversized(status: StatusCode, detail: impl ToString) -> Self {
+        Self::new(
+            status,
+            "bad-body",
+            detail,
+            format!("Send the whole body, of at most {} MB.", BODY_BYTES >> 20),
+        )
     }
 }

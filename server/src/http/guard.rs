@@ -1,22 +1,31 @@
 //! What every request must pass, and what every response carries.
 
-use std::{net::IpAddr, sync::Arc};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use atelier_api::PublicKey;
 use axum::{
     body::{Body, Bytes},
-    extract::{Request, State},
+    extract::{MatchedPath, Request, State},
     http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
+
+use axum_extra::headers::{ContentLength, HeaderMapExt};
 
 use super::{BODY_BYTES, Shared};
 use crate::{
     problem::Refused,
     signature::{KEPT_HEADERS, Proof, Unsound},
     system,
+    tls::is_loopback,
 };
+
+/// Such a body is read before its sender is known.
+const SIGNED_BODY_TIME: Duration = Duration::from_secs(60);
 
 /// A handler may set its own. Pages replace the policy, and assets the caching.
 const DEFAULT_HEADERS: [(HeaderName, &str); 5] = [
@@ -43,11 +52,6 @@ pub struct Signed {
     pub proof: Proof,
 }
 
-pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
 impl Public {
     /// The origin that the client used, if it is one of ours. A page on another site can point its
     /// own name at this server, but cannot change the Host header. On loopback any port will do, so
@@ -69,14 +73,34 @@ impl Public {
 }
 
 pub async fn guard(State(server): State<Shared>, request: Request, next: Next) -> Response {
-    let mut response = match check(&server.public, request).await {
-        Ok(request) => next.run(request).await,
-        Err(refused) => refused.into_response(),
+    let (started, method, route) =
+        (Instant::now(), request.method().clone(), request.extensions().get::<MatchedPath>().cloned());
+    let route = route.as_ref().map_or("unknown", MatchedPath::as_str);
+    let answer = async {
+        // A load balancer asks these by address, and they say nothing of the workspace.
+        if ["/healthz", "/readyz"].contains(&route) {
+            return Ok(next.run(request).await);
+        }
+        let _room = server.room.body(length(&request))?;
+        let request = check(&server.public, request).await?;
+        if server.hub.post.sharing.is_some() && !route.starts_with("/assets") && !route.starts_with("/v1") {
+            server.workspace.refresh().await?;
+            server.forget_the_replaced();
+        }
+        Ok::<_, Refused>(next.run(request).await)
     };
+    let mut response = answer.await.into_response();
+    server.metrics.record(&method, route, response.status(), started.elapsed());
     for (name, value) in DEFAULT_HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
+}
+
+/// None for a body that does not say.
+pub(super) fn length(request: &Request) -> Option<u64> {
+    let stated = request.headers().typed_get::<ContentLength>().map(|length| length.0);
+    stated.or((!request.headers().contains_key(header::TRANSFER_ENCODING)).then_some(0))
 }
 
 async fn check(public: &Public, request: Request) -> Result<Request, Refused> {
@@ -102,8 +126,9 @@ async fn check(public: &Public, request: Request) -> Result<Request, Refused> {
         return Ok(request);
     }
     let (mut parts, body) = request.into_parts();
-    let bytes: Bytes = axum::body::to_bytes(body, BODY_BYTES)
+    let bytes: Bytes = tokio::time::timeout(SIGNED_BODY_TIME, axum::body::to_bytes(body, BODY_BYTES))
         .await
+        .map_err(|_| Refused::oversized(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive."))?
         .map_err(|error| Refused::oversized(StatusCode::PAYLOAD_TOO_LARGE, error))?;
     let kept = |name: &str| {
         Some((name.to_owned(), String::from_utf8_lossy(parts.headers.get(name)?.as_bytes()).into_owned()))

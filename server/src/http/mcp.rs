@@ -1,9 +1,6 @@
 //! MCP over Streamable HTTP, for bearer-only grants. Its tools call the public API, as `atelier mcp` does.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use atelier_api::Digest;
 use atelier_kernel::digest;
@@ -13,6 +10,7 @@ use axum::{
     response::IntoResponse,
     routing::any,
 };
+use parking_lot::Mutex;
 use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService,
     streamable_http_server::session::never::NeverSessionManager,
@@ -33,12 +31,7 @@ pub fn routes(api: Router) -> Router<Shared> {
     let handle = async move |State(server): State<Shared>, caller: Caller, request: Request| {
         let token = bearer(request.headers()).unwrap_or_default();
         let agent = Agent::by_token(Client::inside(api, token.clone())).map(|new| match caller.credential {
-            Some(_) => agents
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .entry(digest(token.as_bytes()))
-                .or_insert(new.into())
-                .clone(),
+            Some(_) => agents.lock().entry(digest(token.as_bytes())).or_insert(new.into()).clone(),
             None => new.into(),
         });
         // The guard has already checked the Host and the Origin, against the configured addresses.

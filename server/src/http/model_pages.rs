@@ -52,14 +52,14 @@ async fn act(server: &Server, form: &SettingsForm) -> Result<String, String> {
         done.map(|()| words.to_owned()).map_err(|refused| refused.to_string())
     };
     match form.verb.as_str() {
-        "remove" => said(server.models.set_endpoint(None), "The endpoint and its key are forgotten."),
+        "remove" => said(server.models.set_endpoint(None).await, "The endpoint and its key are forgotten."),
         "save-profile" => said(
-            server.models.save_profile(&form.text, Some(&form.profile)),
+            server.models.save_profile(&form.text, Some(&form.profile)).await,
             "Saved. Each model's next run uses it.",
         ),
-        "delete-profile" => said(server.models.delete_profile(&form.profile), "Deleted."),
+        "delete-profile" => said(server.models.delete_profile(&form.profile).await, "Deleted."),
         _ => {
-            said(server.models.set_endpoint(Some(endpoint(form)?)), "")?;
+            said(server.models.set_endpoint(Some(endpoint(form)?)).await, "")?;
             let test = server.models.test().await;
             if test.answered {
                 Ok(format!("Saved. {}", test.report))

@@ -106,7 +106,7 @@ async fn take(
             remedy,
         ));
     }
-    let _room = server.inlet.admit().await?;
+    let _room = server.inlet.admit(goal).await?;
     let bytes = match tokio::time::timeout(SENDING_TIME, super::extract::body(request)).await {
         Ok(read) => read?,
         Err(_) => {

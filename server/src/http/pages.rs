@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use atelier_api::{GoalId, Heartbeat, MemberId, TaskId};
+use atelier_api::{GoalId, Heartbeat, TaskId};
 use atelier_app::{Address, Boot, Page, Shell, Tab};
-use atelier_kernel::{
-    Entrant, Input, Refusal, digest,
-    workspace::{self, Identity},
-};
+use atelier_kernel::{Refusal, digest, workspace::Identity};
 use axum::{
     Router,
     extract::{Path, Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header},
-    response::{IntoResponse, Redirect, Response},
-    routing::{get, post},
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
 };
 use leptos::prelude::*;
 
@@ -23,8 +20,7 @@ use super::{
     assets,
     caller::Caller,
 };
-use crate::problem::Refused;
-use crate::{hub::Failure, system};
+use crate::{problem::Refused, system};
 
 pub fn routes() -> Router<Shared> {
     // It fails only if it has been done already.
@@ -45,8 +41,6 @@ pub fn routes() -> Router<Shared> {
         )
         .route("/goals/{id}/tours/{run}/{key}", get(tour))
         .route("/goals/{id}/team", get(team))
-        .route("/goals/{id}/join/{token}", get(invitation).post(join))
-        .route("/sign-out", post(sign_out))
 }
 
 async fn home(State(server): State<Shared>, request: Request) -> Response {
@@ -55,30 +49,16 @@ async fn home(State(server): State<Shared>, request: Request) -> Response {
         if !server.is_owner_token(&token) {
             return render(Ok(Page::SignedOut { wrong_link: true }), 0, request).await;
         }
-        return sign_in(&server, request.headers()).await.map_err(Refused::from).into_response();
+        return super::entry::sign_in(&server, request.headers())
+            .await
+            .map_err(Refused::from)
+            .into_response();
     }
     signed_in(&server, None, request, async |caller: Caller| {
         let yours = caller.identity == Identity::Owner;
         Ok(Page::Home { overview: server.hub.overview(&caller.identity).await?, yours })
     })
     .await
-}
-
-/// A workspace with one goal opens on it, so that a newcomer's first sight is the team at work.
-async fn sign_in(server: &Server, headers: &HeaderMap) -> Result<Response, Failure> {
-    let secret = server.workspace.sign_in(Identity::Owner).await?;
-    let to = match server.hub.summaries(&Identity::Owner).await?.as_slice() {
-        [only] => format!("/goals/{}", only.id),
-        _ => "/".into(),
-    };
-    Ok((server.set_cookie(headers, Some(&secret)), Redirect::to(&to)).into_response())
-}
-
-async fn sign_out(State(server): State<Shared>, headers: HeaderMap) -> Result<Response, Refused> {
-    if let Some(secret) = server.person(&headers).and_then(|caller| caller.sign_in) {
-        server.workspace.record(workspace::Event::SignedOut { secret }).await?;
-    }
-    Ok((server.set_cookie(&headers, None), Redirect::to("/")).into_response())
 }
 
 async fn new_goal(State(server): State<Shared>, request: Request) -> Response {
@@ -98,9 +78,12 @@ async fn goal(State(server): State<Shared>, Path(id): Path<GoalId>, tab: Tab, re
     signed_in(&server, Some(&id), request, async |caller: Caller| {
         let visit = caller.visit(&server, id.clone()).await?;
         let snapshot = Box::new(visit.goal.read(|goal| goal.view(visit.member).snapshot()).await?);
+        if tab == Tab::Chat {
+            visit.goal.read(|goal| goal.view(visit.member).may_listen()).await??;
+        }
         let past = match address.at {
             Some(moment) => {
-                Some(Box::new(visit.goal.as_it_was(moment).await?.view(visit.member).historical().snapshot()))
+                Some(Box::new(visit.goal.as_it_was(moment, visit.member).await?.view().snapshot()))
             }
             None => None,
         };
@@ -152,69 +135,6 @@ async fn team(State(server): State<Shared>, Path(id): Path<GoalId>, request: Req
     .await
 }
 
-/// Opening the link uses nothing up, since chat programs open links to preview them.
-async fn invitation(
-    State(server): State<Shared>,
-    Path((id, token)): Path<(GoalId, String)>,
-    request: Request,
-) -> Response {
-    let caller = server.person(request.headers());
-    let page = async {
-        may_join(&server, caller.as_ref(), &id).await?;
-        let goal = server.hub.goal(&id).await?;
-        let page = goal.read(|goal| {
-            let invite = goal.invitation(&digest(token.as_bytes()), system::now())?.clone();
-            Ok::<_, Refused>(Page::Join { title: goal.charter().title.clone(), invite })
-        });
-        page.await?
-    };
-    render(page.await, 0, request).await
-}
-
-async fn join(
-    State(server): State<Shared>,
-    Path((id, token)): Path<(GoalId, String)>,
-    request: Request,
-) -> Response {
-    let caller = server.person(request.headers());
-    let joined = async {
-        let mut seats = may_join(&server, caller.as_ref(), &id).await?;
-        let receipt = server
-            .hub
-            .goal(&id)
-            .await?
-            .submit(Input::Join { invitation: digest(token.as_bytes()), entrant: Entrant::Person }, None)
-            .await?;
-        seats.extend(receipt.id.map(|member| (id.clone(), MemberId(member))));
-        Ok(server.workspace.sign_in(Identity::Guest(seats)).await?)
-    };
-    match joined.await {
-        Ok(secret) => {
-            (server.set_cookie(request.headers(), Some(&secret)), Redirect::to(&format!("/goals/{id}")))
-                .into_response()
-        }
-        Err(refused) => render(Err(refused), 0, request).await,
-    }
-}
-
-/// The goals that the browser already belongs to. One browser is never two members of one goal.
-async fn may_join(
-    server: &Server,
-    caller: Option<&Caller>,
-    id: &GoalId,
-) -> Result<std::collections::BTreeMap<GoalId, MemberId>, Refused> {
-    let Some(caller) = caller else { return Ok(Default::default()) };
-    match (&caller.identity, caller.clone().visit(server, id.clone()).await) {
-        (Identity::Guest(seats), Err(_)) => Ok(seats.clone()),
-        _ => Err(Refused::new(
-            StatusCode::CONFLICT,
-            "already-a-member",
-            "This browser is already signed in as a member of that goal.",
-            "Send the link to the person that it is for, or give it to an agent's `atelier join`.",
-        )),
-    }
-}
-
 pub async fn not_found(request: Request) -> Response {
     if request.uri().path().starts_with("/api/") || request.method() != "GET" {
         return Refused::new(
@@ -239,10 +159,11 @@ pub async fn signed_in<F>(
 where
     F: Future<Output = Result<Page, Refused>>,
 {
-    let Some(caller) = server.person(request.headers()) else {
-        return render(Ok(Page::SignedOut { wrong_link: false }), 0, request).await;
+    let caller = match server.reader(request.headers(), here).await {
+        Ok(Some(caller)) => caller,
+        nobody => return render(nobody.map(|_| Page::SignedOut { wrong_link: false }), 0, request).await,
     };
-    let needs_elsewhere = server.hub.needs_elsewhere(&caller.identity, here).await.unwrap_or_default();
+    let needs_elsewhere = server.hub.needs_elsewhere(&caller.identity, here, false).await.unwrap_or_default();
     render(page(caller).await, needs_elsewhere, request).await
 }
 

@@ -50,12 +50,13 @@ pub async fn goal(
     };
     let Visit { caller, id, member, goal } = visit;
     let subscription = goal.subscribe(member, resume).await?;
-    Ok(respond(server, caller, Some(id), move |out| async move {
+    let listens = goal.read(|goal| goal.view(member).may_listen()).await?.is_ok();
+    respond(server, caller, Some(id), move |out| async move {
         tokio::select! {
             ended = frames(&goal, member, subscription, &out) => ended,
-            ended = replies(&goal, &out) => ended,
+            ended = replies(&goal, &out), if listens => ended,
         }
-    }))
+    })
 }
 
 async fn frames(
@@ -96,9 +97,9 @@ async fn replies(goal: &LiveGoal, out: &mpsc::Sender<Message>) -> Option<()> {
 
 pub async fn overview(State(server): State<Shared>, caller: Caller) -> Result<Response, Refused> {
     let who = caller.identity.clone();
-    Ok(respond(server.clone(), caller, None, move |out| async move {
+    respond(server.clone(), caller, None, move |out| async move {
         changes(out, "overview", || async { server.hub.overview(&who).await.ok() }).await
-    }))
+    })
 }
 
 pub async fn roster(
@@ -106,9 +107,10 @@ pub async fn roster(
     visit: Visit,
     headers: HeaderMap,
 ) -> Result<Response, Refused> {
-    Ok(respond(server.clone(), visit.caller.clone(), Some(visit.id.clone()), move |out| async move {
+    visit.goal.read(|goal| goal.view(visit.member).may_listen()).await??;
+    respond(server.clone(), visit.caller.clone(), Some(visit.id.clone()), move |out| async move {
         changes(out, "roster", || async { roster_for(&server, &visit, &headers).await.ok() }).await
-    }))
+    })
 }
 
 /// Sends what `read` gives, whole, whenever it differs from the last time.
@@ -135,18 +137,22 @@ fn respond<F>(
     caller: Caller,
     here: Option<GoalId>,
     pump: impl FnOnce(mpsc::Sender<Message>) -> F,
-) -> Response
+) -> Result<Response, Refused>
 where
     F: Future<Output = Option<()>> + Send + 'static,
 {
-    let (out, mut messages) = mpsc::channel(1);
+    let (permit, (out, mut messages)) = (server.room.stream()?, mpsc::channel(1));
     let pump = pump(out.clone());
     tokio::spawn(async move {
+        let _permit = permit;
         let heartbeats = async {
             loop {
                 tokio::time::sleep(Duration::from_millis(Heartbeat::INTERVAL_MS)).await;
-                let needs_elsewhere =
-                    server.hub.needs_elsewhere(&caller.identity, here.as_ref()).await.unwrap_or_default();
+                let needs_elsewhere = server
+                    .hub
+                    .needs_elsewhere(&caller.identity, here.as_ref(), true)
+                    .await
+                    .unwrap_or_default();
                 let _ = out
                     .send(Message::new("heartbeat", &Heartbeat { now: system::now(), needs_elsewhere }))
                     .await;
@@ -170,5 +176,5 @@ where
         });
     // The comment gets the headers to the client at once, even when there is nothing to say.
     let events = stream::once(async { Event::default().comment("open") }).chain(events);
-    ([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>))).into_response()
+    Ok(([("x-accel-buffering", "no")], Sse::new(events.map(Ok::<_, Infallible>))).into_response())
 }

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use atelier_api::{Cursor, Destination, Frame, Gap, MemberId, Reset, RowKey};
+use atelier_api::{Cursor, Destination, Frame, Gap, MemberId, MomentId, Reset, RowKey};
 use atelier_kernel::{Changes, Goal};
 use serde::Serialize;
 use tokio::sync::broadcast;
@@ -65,12 +65,25 @@ impl Feeds {
 
     pub fn publish(&mut self, goal: &Goal, from: u64, Changes { rows, moments, .. }: Changes) {
         let delivered = moments.iter().filter(|moment| moment.to != Destination::Nowhere);
-        let cues: Vec<_> = delivered.map(|moment| moment.id).collect();
+        self.tell(goal, from, &rows, delivered.map(|moment| moment.id).collect());
+        self.remember(from, rows);
+    }
+
+    /// Takes over the audiences of a state that has been dropped, which had been told as far as `from`.
+    pub fn inherit(&mut self, dropped: Self, from: u64, goal: &Goal) {
+        if let Some(rows) = self.changed_since(from) {
+            self.audiences = dropped.audiences;
+            if from < goal.seq() {
+                self.tell(goal, from, &rows, vec![]);
+            }
+        }
+    }
+
+    fn tell(&mut self, goal: &Goal, from: u64, rows: &BTreeSet<RowKey>, cues: Vec<MomentId>) {
         self.audiences.retain(|&audience, feed| {
             let frame = || goal.view(audience).frame(from, rows.iter().copied(), cues.clone());
             feed.receiver_count() > 0 && feed.send(Message::frame(&frame())).is_ok()
         });
-        self.remember(from, rows);
     }
 
     pub fn subscribe(&mut self, goal: &Goal, audience: MemberId, resume: Resume) -> Subscription {

@@ -1,16 +1,11 @@
 //! What outside members ask of a goal: whether they may come in, and whether anything is new.
 
-use std::{
-    pin::pin,
-    sync::{Arc, PoisonError},
-    time::Duration,
-};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use atelier_api::{GrantId, Inbox, MemberId, NoteId, Roster, SeatId};
-use atelier_kernel::{Consumed, Credential, Door, Refusal};
+use atelier_kernel::{Consumed, Credential, Door, Refusal, View};
 
 use super::{Failure, LiveGoal};
-use crate::system;
 
 /// How many notes are read at a time for a member who is far behind.
 const BACKLOG_PAGE: usize = 500;
@@ -29,7 +24,7 @@ impl LiveGoal {
     pub async fn shuts_out(&self, member: MemberId, credential: Option<&Credential>) -> Refusal {
         let mut doors = self.door.subscribe();
         loop {
-            let now = system::now();
+            let now = (self.post.clock)();
             let verdict = doors
                 .borrow_and_update()
                 .as_ref()
@@ -39,17 +34,21 @@ impl LiveGoal {
             }
             let left_ms = credential
                 .map_or(u32::MAX.into(), |credential| credential.expires.0.saturating_sub(now.0) + 1);
-            let _ = tokio::time::timeout(Duration::from_millis(left_ms), doors.changed()).await;
+            let waited = tokio::time::timeout(Duration::from_millis(left_ms), doors.changed());
+            if self.gone.run_until_cancelled(waited).await.is_none() {
+                return Refusal::NoLongerAMember;
+            }
         }
     }
 
     pub fn hear(&self, seat: SeatId) {
-        self.heard.lock().unwrap_or_else(PoisonError::into_inner).insert(seat, system::now());
+        self.heard.lock().insert(seat, (self.post.clock)());
     }
 
     pub async fn roster(&self, audience: MemberId) -> Result<Roster, Failure> {
-        let heard = self.heard.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        self.read(|goal| goal.view(audience).roster(|seat| heard.get(&seat).copied())).await
+        let heard = self.heard.lock().clone();
+        let roster = |view: View| view.may_listen().map(|()| view.roster(|seat| heard.get(&seat).copied()));
+        Ok(self.read(|goal| roster(goal.view(audience))).await??)
     }
 
     /// The inbox, as soon as it has news or `patience` runs out.
@@ -63,7 +62,9 @@ impl LiveGoal {
     ) -> Result<Inbox, Failure> {
         let (mut commits, mut patience) =
             (self.commits.subscribe(), pin!(futures::future::OptionFuture::from(patience)));
-        let mut after = self.read(|goal| goal.view(member).consumed(after)).await?;
+        let mut after = self
+            .read(|goal| goal.view(member).may_listen().map(|()| goal.view(member).consumed(after)))
+            .await??;
         loop {
             commits.mark_unchanged();
             let recent = self.read(|goal| {

@@ -1,7 +1,9 @@
 //! The goals that are in memory. Each loads on demand, and is dropped when nobody needs it.
 
+mod cluster;
 mod driver;
 mod feed;
+mod lists;
 mod live_goal;
 mod members;
 mod watcher;
@@ -10,20 +12,22 @@ mod writing;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
-use atelier_api::{GoalId, GoalSummary, InboxItem, MemberId, Overview};
-use atelier_kernel::{Goal, OWNER, Refusal, workspace::Identity};
+use atelier_api::{DeletionReceipt, GoalId, WallTime, command::Stop};
+use atelier_kernel::{Goal, Input, OWNER, Refusal};
+pub use cluster::{Sharing, Tenure};
 pub use feed::{Message, Resume, Subscription};
 pub use live_goal::LiveGoal;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::broadcast;
 pub use workspace::LiveWorkspace;
 
 use crate::{
     intake::Founding,
-    store::{Append, KeyedRequest, Store, StoreError, WORKSPACE_LOG},
+    store::{Append, KeyedRequest, Store, StoreError},
     system,
 };
 
@@ -34,9 +38,26 @@ const SUMMONS: usize = 1_024;
 
 pub struct Hub {
     pub store: Store,
+    pub post: Arc<Post>,
+    goals: Mutex<HashMap<GoalId, (Arc<LiveGoal>, Instant)>>,
+    needy: lists::Recent,
+}
+
+/// What all of one process's goals have in common.
+pub struct Post {
+    /// None for a process that has its database to itself, and so does every duty.
+    pub sharing: Option<Sharing>,
     /// Told of each goal that has models to run, after each of its writes.
     pub summons: broadcast::Sender<GoalId>,
-    goals: Mutex<HashMap<GoalId, (Arc<LiveGoal>, Instant)>>,
+    pub clock: Box<dyn Fn() -> WallTime + Send + Sync>,
+    /// A simulation takes each step itself.
+    pub drives: bool,
+}
+
+impl Post {
+    pub fn new(sharing: Option<Sharing>) -> Self {
+        Self { sharing, summons: broadcast::Sender::new(SUMMONS), clock: Box::new(system::now), drives: true }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,26 +70,39 @@ pub enum Failure {
     KeyReused,
     #[error("The goal has too many commands waiting.")]
     Busy,
-    #[error("The next step could not be taken. {0}")]
+    #[error("Another server has taken this goal over.")]
+    Deposed,
+    #[error("{0}")]
     Stuck(String),
     #[error("The database could not be read: {0}.")]
-    Unread(#[from] StoreError),
+    Unread(StoreError),
     /// The write may or may not have become durable.
     #[error("The database did not confirm the write: {0}.")]
     Unconfirmed(StoreError),
 }
 
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        if matches!(error, StoreError::Gone) { Self::NoSuchGoal } else { Self::Unread(error) }
+    }
+}
+
 impl Hub {
-    /// Picks up every goal that had work due.
-    pub async fn start(store: Store) -> Result<Self, Failure> {
-        let hub = Self { store, summons: broadcast::Sender::new(SUMMONS), goals: Mutex::default() };
-        for id in hub.store.due_goals().await? {
-            hub.enrol(&id).drive();
-        }
-        for id in hub.store.goals_with_unfolded_observations().await? {
-            hub.enrol(&id).watch();
+    /// On its own, it picks up every goal that had work due. With others, `tend` does that.
+    pub async fn start(store: Store, post: Post) -> Result<Self, Failure> {
+        let hub = Self { store, post: post.into(), goals: Mutex::default(), needy: Default::default() };
+        if hub.post.sharing.is_none() {
+            hub.store.due_goals().await?.iter().for_each(|id| hub.enrol(id).drive());
         }
         Ok(hub)
+    }
+
+    /// Finishes what a crash has left undone, and lets go of the goals that nobody has needed.
+    pub async fn sweep(&self) -> Result<(), StoreError> {
+        self.store.purge().await?;
+        self.store.goals_with_unfolded_observations().await?.iter().for_each(|id| self.enrol(id).watch());
+        self.goals().retain(|_, (goal, used)| Arc::strong_count(goal) > 1 || used.elapsed() < LINGER);
+        Ok(())
     }
 
     pub async fn create(&self, founding: Founding, keyed: Option<KeyedRequest>) -> Result<GoalId, Failure> {
@@ -76,96 +110,91 @@ impl Hub {
         self.create_as(id, founding, keyed).await
     }
 
-    /// With no key, a goal that already has this id is taken to be this one.
+    /// With no key, a goal that has this id, or once had it, is taken to be this one.
     pub async fn create_as(
         &self,
         id: GoalId,
         founding: Founding,
         keyed: Option<KeyedRequest>,
     ) -> Result<GoalId, Failure> {
-        let (mut goal, commit) = Goal::create(id.clone(), founding.charter, founding.history, system::now());
+        let (mut goal, commit) =
+            Goal::create(id.clone(), founding.charter, founding.history, (self.post.clock)());
         let mut append = Append::to(&id);
         append.commit(commit, keyed.as_ref());
         append.truth(founding.truth.as_ref());
         append.close(&mut goal, u64::MAX);
         match (self.store.append(append).await, keyed) {
-            (Ok(()), _) | (Err(StoreError::Stale), None) => {}
+            (Ok(()), _) => self.wake(&id),
+            (Err(StoreError::Stale), None) => {}
             (Err(StoreError::Stale), Some(keyed)) => {
                 match self.store.receipts(&id, &[&keyed.key]).await?.remove(&keyed.key) {
-                    Some((first, _)) if first == keyed.request => {}
+                    Some((first, _)) if first == keyed.request => self.wake(&id),
                     _ => return Err(Failure::KeyReused),
                 }
             }
             (Err(error), _) => return Err(Failure::Unconfirmed(error)),
         }
-        self.enrol(&id).drive();
         Ok(id)
     }
 
+    /// For a goal that has just come into the store.
+    pub fn wake(&self, id: &GoalId) {
+        self.enrol(id).drive();
+        self.post.sharing.iter().for_each(Sharing::ask_for_leases);
+        let _ = self.post.summons.send(id.clone());
+    }
+
+    /// It shows every commit that any server has acknowledged.
     pub async fn goal(&self, id: &GoalId) -> Result<Arc<LiveGoal>, Failure> {
-        let known = self.goals.lock().unwrap_or_else(PoisonError::into_inner).contains_key(id);
-        let well_formed = id.0 != WORKSPACE_LOG && id.0.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let exists = known || (well_formed && self.store.head(&id.0).await? > 0);
-        exists.then(|| self.enrol(id)).ok_or(Failure::NoSuchGoal)
+        id.is_well_formed().then_some(()).ok_or(Failure::NoSuchGoal)?;
+        if self.post.sharing.is_none() && self.goals().contains_key(id) {
+            return Ok(self.enrol(id));
+        }
+        let head = self.store.head_of(id).await?;
+        let goal = self.enrol(id);
+        goal.follow(head).await?;
+        Ok(goal)
+    }
+
+    /// Doing it again gives the same receipt, and finishes whatever is left.
+    pub async fn delete(&self, id: &GoalId) -> Result<DeletionReceipt, Failure> {
+        id.is_well_formed().then_some(()).ok_or(Failure::NoSuchGoal)?;
+        if self.store.deletion(id).await?.is_none() {
+            // It is refused if the goal has ended, and a goal that cannot be read can still be deleted.
+            self.store.head_of(id).await?;
+            let _ = async { self.goal(id).await?.submit(Input::command(OWNER, Stop {}), None).await }.await;
+            let receipt = DeletionReceipt {
+                goal: id.clone(),
+                at: (self.post.clock)(),
+                holdings: self.store.holdings(id).await?,
+            };
+            self.store.condemn(&receipt).await.map_err(Failure::Unconfirmed)?;
+        }
+        self.evict(id);
+        self.store.purge().await.map_err(Failure::Unconfirmed)?;
+        self.store.deletion(id).await?.ok_or(Failure::NoSuchGoal)
+    }
+
+    pub fn loaded(&self) -> usize {
+        self.goals().len()
+    }
+
+    fn goals(&self) -> MutexGuard<'_, HashMap<GoalId, (Arc<LiveGoal>, Instant)>> {
+        self.goals.lock()
+    }
+
+    pub fn evict(&self, id: &GoalId) {
+        self.goals().remove(id).iter().for_each(|(goal, _)| goal.gone.cancel());
     }
 
     fn enrol(&self, id: &GoalId) -> Arc<LiveGoal> {
-        let now = Instant::now();
-        let mut goals = self.goals.lock().unwrap_or_else(PoisonError::into_inner);
-        if !goals.contains_key(id) {
-            goals.retain(|_, (goal, used)| Arc::strong_count(goal) > 1 || now - *used < LINGER);
+        let (mut goals, now) = (self.goals(), Instant::now());
+        let fresh = || (LiveGoal::new(id.clone(), self.store.clone(), self.post.clone()), now);
+        let entry = goals.entry(id.clone()).or_insert_with(fresh);
+        if entry.0.gone.is_cancelled() {
+            *entry = fresh();
         }
-        let entry = goals
-            .entry(id.clone())
-            .or_insert_with(|| (LiveGoal::new(id.clone(), self.store.clone(), self.summons.clone()), now));
         entry.1 = now;
         entry.0.clone()
-    }
-
-    pub async fn summaries(&self, who: &Identity) -> Result<Vec<GoalSummary>, Failure> {
-        let Identity::Guest(seats) = who else { return Ok(self.store.summaries().await?) };
-        let mut summaries = vec![];
-        for (id, &member) in seats {
-            let goal = self.goal(id).await?;
-            if goal.door().await?.admits(member, None, system::now()).is_ok() {
-                summaries.push(goal.read(|goal| goal.view(member).summary()).await?);
-            }
-        }
-        summaries.sort_by_key(|summary| std::cmp::Reverse(summary.created));
-        Ok(summaries)
-    }
-
-    pub async fn overview(&self, who: &Identity) -> Result<Overview, Failure> {
-        let seats: Vec<(GoalId, MemberId)> = match who {
-            Identity::Owner => {
-                self.store.needy_goals().await?.into_iter().map(|(id, _)| (id, OWNER)).collect()
-            }
-            Identity::Guest(seats) => seats.clone().into_iter().collect(),
-        };
-        let mut needs = vec![];
-        for (id, member) in seats {
-            let (title, items) = self
-                .goal(&id)
-                .await?
-                .read(|goal| (goal.charter().title.clone(), goal.view(member).needs()))
-                .await?;
-            needs.extend(items.into_iter().map(|need| InboxItem {
-                goal: id.clone(),
-                title: title.clone(),
-                need,
-            }));
-        }
-        Ok(Overview { goals: self.summaries(who).await?, needs })
-    }
-
-    /// How many things wait for someone in goals other than `here`.
-    pub async fn needs_elsewhere(&self, who: &Identity, here: Option<&GoalId>) -> Result<u32, Failure> {
-        let counts = match who {
-            Identity::Owner => self.store.needy_goals().await?,
-            Identity::Guest(_) => {
-                self.overview(who).await?.needs.into_iter().map(|item| (item.goal, 1)).collect()
-            }
-        };
-        Ok(counts.into_iter().filter(|(id, _)| Some(id) != here).map(|(_, count)| count).sum())
     }
 }

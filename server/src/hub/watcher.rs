@@ -13,7 +13,7 @@ use atelier_kernel::{Goal, Input, Report};
 use atelier_telemetry::Window;
 use futures::FutureExt;
 use tokio::{
-    sync::{Mutex, Notify},
+    sync::{Mutex, Notify, Semaphore},
     task::block_in_place,
 };
 
@@ -26,11 +26,25 @@ const INTERVAL: Duration = Duration::from_millis(500);
 /// How much is folded in at a time.
 const STRIDE_BYTES: u64 = 4 << 20;
 
-#[derive(Default)]
+/// Bodies for one goal that may be in memory at once, so that a slow sender leaves room for other goals.
+const IN_FLIGHT: usize = 3;
+
 pub(super) struct Watcher {
+    room: Semaphore,
     running: Arc<Mutex<()>>,
     arrivals: Notify,
     adrift: AtomicU64,
+}
+
+impl Default for Watcher {
+    fn default() -> Self {
+        Self {
+            room: Semaphore::new(IN_FLIGHT),
+            running: Arc::default(),
+            arrivals: Notify::new(),
+            adrift: 0.into(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -68,6 +82,10 @@ impl LiveGoal {
         });
     }
 
+    pub fn room(&self) -> &Semaphore {
+        &self.watcher.room
+    }
+
     /// Spans that wait for their parents.
     pub fn adrift(&self) -> u64 {
         self.watcher.adrift.load(Ordering::Relaxed)
@@ -87,7 +105,7 @@ impl LiveGoal {
             // Each exchange is a commit of its own, so that a replay can stop at it.
             let exchanges = exchanges.into_iter().map(|exchange| Report::Exchange { follows, exchange });
             let reports = exchanges.chain([Report::Sightings { follows, through: place.read, sightings }]);
-            self.submit_together(reports.map(Input::Observed).collect()).await?;
+            self.submit_together(reports.map(Input::Observed)).await?;
             self.store.cap_observations(&self.id, place.read).await?;
         }
         Ok(place.read - follows)

@@ -1,6 +1,6 @@
 //! The workspace's log: who is signed in, and the published layouts.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use atelier_api::Digest;
 use atelier_kernel::{
@@ -34,13 +34,20 @@ impl LiveWorkspace {
         self.workspace.borrow().identify(secret, system::now()).cloned()
     }
 
-    /// Completes when the sign-in is revoked.
+    /// Completes when the sign-in is revoked or expires.
     pub async fn revoked(&self, secret: &Digest) {
-        let _ = self
-            .workspace
-            .subscribe()
-            .wait_for(|workspace| workspace.identify(secret, system::now()).is_none())
-            .await;
+        let mut changes = self.workspace.subscribe();
+        let left_ms =
+            self.read(|now| now.expiry(secret)).unwrap_or_default().0.saturating_sub(system::now().0);
+        let revoked = changes.wait_for(|workspace| workspace.identify(secret, system::now()).is_none());
+        let _ = tokio::time::timeout(Duration::from_millis(left_ms), revoked).await;
+    }
+
+    /// Takes in what other servers have recorded.
+    pub async fn refresh(&self) -> Result<(), StoreError> {
+        let head = self.store.head(WORKSPACE_LOG).await?;
+        let mut seq = self.seq.lock().await;
+        if *seq < head { self.catch_up(&mut seq).await } else { Ok(()) }
     }
 
     /// Gives the secret for the browser's cookie. Only its digest is kept.
@@ -55,22 +62,24 @@ impl LiveWorkspace {
     }
 
     pub async fn record(&self, event: Event) -> Result<(), Failure> {
-        self.decide(|_| Ok(Some(event))).await
+        self.decide(|_| Ok(Some(event.clone()))).await
     }
 
     /// Nothing else is recorded between the decision and its event.
     pub async fn decide(
         &self,
-        decide: impl FnOnce(&Workspace) -> Result<Option<Event>, Refusal>,
+        decide: impl Fn(&Workspace) -> Result<Option<Event>, Refusal>,
     ) -> Result<(), Failure> {
         let mut seq = self.seq.lock().await;
-        self.catch_up(&mut seq).await?;
-        let Some(event) = tokio::task::block_in_place(|| self.read(decide))? else { return Ok(()) };
-        self.store
-            .append(Append::to_workspace(*seq + 1, system::now(), &event))
-            .await
-            .map_err(Failure::Unconfirmed)?;
-        Ok(self.catch_up(&mut seq).await?)
+        loop {
+            self.catch_up(&mut seq).await?;
+            let Some(event) = tokio::task::block_in_place(|| self.read(&decide))? else { return Ok(()) };
+            match self.store.append(Append::to_workspace(*seq + 1, system::now(), &event)).await {
+                Ok(()) => return Ok(self.catch_up(&mut seq).await?),
+                Err(StoreError::Stale) => {}
+                Err(error) => return Err(Failure::Unconfirmed(error)),
+            }
+        }
     }
 
     async fn catch_up(&self, seq: &mut u64) -> Result<(), StoreError> {

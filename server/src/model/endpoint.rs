@@ -15,7 +15,7 @@ use super::{
     pieces::{Chunk, Counted, Pieces, without_reasoning},
     trouble::message_in,
 };
-use crate::{http::is_loopback, tls};
+use crate::tls::{self, is_loopback};
 
 pub struct Endpoint {
     pub model: String,

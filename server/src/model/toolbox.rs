@@ -195,7 +195,7 @@ pub(super) async fn shown(reply: Reply, agent: &Agent, profile: &Profile) -> Str
         None if reply.next.tool.is_some_and(|tool| !profile.allows(tool)) => shown["next"] = REST.into(),
         None => {}
     }
-    shown.to_string()
+    atelier_api::wording::inert(&shown.to_string()).into()
 }
 
 fn permitted(call: &Call, profile: &Profile) -> Result<Map<String, Value>, String> {

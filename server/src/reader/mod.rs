@@ -49,6 +49,10 @@ impl Layout {
     }
 }
 
+pub fn withheld() -> Vec<Block> {
+    vec![Block::Paragraph("It is restricted to the members who work on this goal.".into())]
+}
+
 impl Reader<'_> {
     pub fn document(self, content: &Content, earlier: Option<&Content>) -> Document {
         let Layout { blocks, lines } = self.layout(content);

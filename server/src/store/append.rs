@@ -1,8 +1,10 @@
 //! The rows that one append writes.
 
+use std::collections::BTreeSet;
+
 use atelier_api::{Digest, GoalId, WallTime};
 use atelier_kernel::{
-    Commit, EVENT_FORMAT, Goal, OWNER,
+    Commit, Duty, EVENT_FORMAT, Goal, OWNER,
     checkpoint::{BUILD, Saved},
     digest, workspace,
 };
@@ -31,10 +33,10 @@ impl Table {
             Self::Events => ("events", "ON CONFLICT DO NOTHING"),
             Self::Artifacts => ("artifacts", "ON CONFLICT DO NOTHING"),
             Self::Truths => ("truths", ""),
-            Self::Receipts => ("receipts", ""),
+            Self::Receipts => ("receipts", "ON CONFLICT DO NOTHING"),
             Self::Goals => (
                 "goals",
-                "ON CONFLICT (id) DO UPDATE SET due = excluded.due, needs = excluded.needs, observed = excluded.observed, summary = excluded.summary",
+                "ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, due = excluded.due, needs = excluded.needs, observed = excluded.observed, summary = excluded.summary",
             ),
             Self::Notes => ("notes", ""),
             Self::Moments => ("moments", ""),
@@ -71,18 +73,19 @@ pub struct KeyedRequest {
 
 /// Consecutive events of one log, and what is derived from them. It is written whole or not at all.
 pub struct Append {
-    log: String,
-    /// The first is an event.
+    pub(super) log: String,
+    /// The leases that its steps were taken under, each with its holder.
+    pub(super) fences: BTreeSet<(Duty, String)>,
     pub(super) rows: Vec<(Table, Vec<Cell>)>,
 }
 
 impl Append {
     pub fn to(goal: &GoalId) -> Self {
-        Self { log: goal.0.clone(), rows: vec![] }
+        Self { log: goal.0.clone(), fences: BTreeSet::new(), rows: vec![] }
     }
 
     pub fn to_workspace(seq: u64, at: WallTime, event: &workspace::Event) -> Self {
-        let mut append = Self { log: WORKSPACE_LOG.into(), rows: vec![] };
+        let mut append = Self::to(&GoalId(WORKSPACE_LOG.into()));
         append.event(seq, at, format!("workspace.{}", <&str>::from(event)), event);
         append
     }
@@ -91,12 +94,16 @@ impl Append {
         self.rows.is_empty()
     }
 
+    pub fn fence(&mut self, duty: Duty, holder: &str) {
+        self.fences.insert((duty, holder.into()));
+    }
+
     pub fn commit(&mut self, commit: Commit, keyed: Option<&KeyedRequest>) {
         for (seq, event) in (commit.follows() + 1..).zip(&commit.events) {
             self.event(seq, commit.at, event.kind(), event);
         }
         for body in commit.bodies {
-            self.rows.push((Table::Artifacts, vec![Cell::Text(body.digest.0), Cell::Bytes(body.bytes)]));
+            self.row(Table::Artifacts, [Cell::Text(body.digest.0), Cell::Bytes(body.bytes)]);
         }
         for note in &commit.changes.notes {
             self.row(Table::Notes, [number(note.id.0), json(note)]);
@@ -111,11 +118,9 @@ impl Append {
 
     /// A signed request is kept by digest, as an artifact is.
     pub fn proof(&mut self, proof: Option<&[u8]>) {
-        self.rows.extend(
-            proof.map(|bytes| {
-                (Table::Artifacts, vec![Cell::Text(digest(bytes).0), Cell::Bytes(bytes.into())])
-            }),
-        );
+        if let Some(bytes) = proof {
+            self.row(Table::Artifacts, [Cell::Text(digest(bytes).0), Cell::Bytes(bytes.into())]);
+        }
     }
 
     pub fn truth(&mut self, truth: Option<&Truth>) {
@@ -129,20 +134,21 @@ impl Append {
     pub fn close(&mut self, goal: &mut Goal, checkpoint_at: u64) -> u64 {
         let view = goal.view(OWNER);
         let summary = view.summary();
-        let (due, needs) =
-            (goal.is_driven() || goal.running_models().next().is_some(), view.needs().len() as u64);
-        self.row(
-            Table::Goals,
-            [
-                number(summary.created.0),
-                number(due),
-                number(needs),
-                number(goal.observed_through()),
-                json(&summary),
-            ],
-        );
-        if goal.seq() < checkpoint_at {
-            return checkpoint_at;
+        let counts = [
+            summary.created.0,
+            goal.seq(),
+            goal.needs_a_server().into(),
+            view.needs().len() as u64,
+            goal.observed_through(),
+        ];
+        self.row(Table::Goals, counts.map(number).into_iter().chain([json(&summary)]));
+        self.checkpoint(goal, checkpoint_at)
+    }
+
+    /// Gives the sequence number at which the next is due.
+    pub fn checkpoint(&mut self, goal: &mut Goal, due_at: u64) -> u64 {
+        if goal.seq() < due_at {
+            return due_at;
         }
         let Saved { root, new_pages } = goal.save();
         let next = super::Checkpoint::next_after(goal.seq(), root.len());

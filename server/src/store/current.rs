@@ -3,9 +3,7 @@
 use atelier_api::{GoalId, MemberId, WallTime};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Store, StoreError, read::parse_all};
-
-type Result<T> = std::result::Result<T, StoreError>;
+use super::{Result, Store, StoreError, read::parse_all};
 
 impl Store {
     /// With its revision.
@@ -25,7 +23,8 @@ impl Store {
         follows: u64,
         value: &impl Serialize,
     ) -> Result<()> {
-        let sql = "INSERT INTO current_rows VALUES ($1, $2, $3, $4) ON CONFLICT (scope, name) \
+        let sql = "INSERT INTO current_rows SELECT $1, $2, $3, $4 \
+            WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE goal = $1) ON CONFLICT (scope, name) \
             DO UPDATE SET revision = excluded.revision, body = excluded.body WHERE current_rows.revision = excluded.revision - 1";
         let query = sqlx::query(sql)
             .bind(scope)
@@ -35,13 +34,27 @@ impl Store {
         (query.execute(&self.writing).await?.rows_affected() == 1).then_some(()).ok_or(StoreError::Stale)
     }
 
+    /// For a row that has one writer.
+    pub async fn overwrite_current(&self, scope: &str, name: &str, value: &impl Serialize) -> Result<()> {
+        let sql = "INSERT INTO current_rows SELECT $1, $2, 1, $3 WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE goal = $1) \
+            ON CONFLICT (scope, name) DO UPDATE SET body = excluded.body";
+        sqlx::query(sql)
+            .bind(scope)
+            .bind(name)
+            .bind(serde_json::to_string(value)?)
+            .execute(&self.writing)
+            .await?;
+        Ok(())
+    }
+
     pub async fn save_model_run(
         &self,
         (goal, member, number): (&GoalId, MemberId, u32),
         started: WallTime,
         run: &impl Serialize,
     ) -> Result<()> {
-        let sql = "INSERT INTO model_runs VALUES ($1, $2, $3, $4, $5) \
+        let sql = "INSERT INTO model_runs SELECT $1, $2, $3, $4, $5 \
+            WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE goal = $1) \
             ON CONFLICT (goal, member, number) DO UPDATE SET body = excluded.body";
         let query = sqlx::query(sql).bind(&goal.0).bind(i64::from(member.0)).bind(i64::from(number));
         query.bind(started.0 as i64).bind(serde_json::to_string(run)?).execute(&self.writing).await?;

@@ -1,17 +1,20 @@
 //! The logs and the tables derived from them. The same SQL runs on SQLite and PostgreSQL.
 
 mod append;
+pub mod archive;
 mod current;
+mod deletion;
+mod leases;
 mod observations;
 mod read;
 mod writer;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 pub use append::{Append, KeyedRequest};
 pub use read::{Checkpoint, WORKSPACE_LOG};
 use sqlx::{
-    AnyPool, SqlSafeStr,
+    AnyConnection, AnyPool, Connection, SqlSafeStr,
     any::AnyPoolOptions,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
@@ -20,8 +23,15 @@ pub use writer::Gauge;
 
 const MIGRATIONS: [(&str, &str); 1] = [("logs", include_str!("../../../migrations/0001_logs.sql"))];
 
-const SQLITE_SETTINGS: &str =
-    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;";
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;";
+
+/// A server that freezes in mid-commit must not keep its locks.
+const POSTGRES_WRITER_SETTINGS: &str =
+    "SET synchronous_commit = on; SET idle_in_transaction_session_timeout = '5s'";
+
+/// How long to wait for a connection. SQLite's one writer may be busy with an import.
+const POSTGRES_PATIENCE: Duration = Duration::from_secs(3);
+const SQLITE_PATIENCE: Duration = Duration::from_secs(30);
 
 const READERS: u32 = 4;
 
@@ -32,6 +42,7 @@ pub struct Store {
     writing: AnyPool,
     writer: mpsc::Sender<writer::Job>,
     pub gauge: Arc<Gauge>,
+    pub is_sqlite: bool,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,13 +51,18 @@ pub enum StoreError {
     Stale,
     #[error("the data was written by a newer Atelier; upgrade to open it")]
     Newer,
+    #[error("the goal has been deleted")]
+    Gone,
     #[error("{0}")]
     Failed(String),
 }
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Failed(error.to_string())
+        match error {
+            sqlx::Error::PoolTimedOut => Self::Failed("it cannot be reached, or is too busy".into()),
+            error => Self::Failed(error.to_string()),
+        }
     }
 }
 
@@ -61,18 +77,22 @@ impl Store {
     pub async fn open(url: &str) -> Result<Self, StoreError> {
         sqlx::any::install_default_drivers();
         let sqlite = url.starts_with("sqlite:");
-        let pool = |connections| {
+        let pool = |connections, on_postgres: &'static str| {
             let options = AnyPoolOptions::new().max_connections(connections).test_before_acquire(!sqlite);
-            options.after_connect(move |connection, _| {
-                Box::pin(async move {
-                    if sqlite {
-                        sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await?;
-                    }
-                    Ok(())
-                })
-            })
+            options.acquire_timeout(if sqlite { SQLITE_PATIENCE } else { POSTGRES_PATIENCE }).after_connect(
+                move |connection, _| {
+                    Box::pin(async move {
+                        sqlx::raw_sql(if sqlite { SQLITE_SETTINGS } else { on_postgres })
+                            .execute(connection)
+                            .await
+                            .map(drop)
+                    })
+                },
+            )
         };
-        let writing = pool(1).connect(url).await?;
+        // A pool would try again until its time was up, and hide the cause.
+        AnyConnection::connect(url).await?.close().await?;
+        let writing = pool(1, POSTGRES_WRITER_SETTINGS).connect(url).await?;
         let migration = |(version, (name, sql)): (i64, (&'static str, &'static str))| {
             Migration::new(version, name.into(), MigrationType::Simple, sql.into_sql_str(), false)
         };
@@ -89,7 +109,8 @@ impl Store {
         let begin = if sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
         let gauge = Arc::<Gauge>::default();
         Ok(Self {
-            readers: pool(READERS).connect_lazy(url)?,
+            readers: pool(READERS, "").connect_lazy(url)?,
+            is_sqlite: sqlite,
             writer: writer::spawn(writing.clone(), begin, gauge.clone()),
             writing,
             gauge,
@@ -100,7 +121,16 @@ impl Store {
     pub async fn open_to_read(url: &str) -> Result<Self, StoreError> {
         sqlx::any::install_default_drivers();
         let readers = AnyPoolOptions::new().max_connections(1).connect(url).await?;
-        Ok(Self { writing: readers.clone(), readers, writer: mpsc::channel(1).0, gauge: Arc::default() })
+        let version: i64 =
+            sqlx::query_scalar("SELECT MAX(version) FROM _sqlx_migrations").fetch_one(&readers).await?;
+        (version <= MIGRATIONS.len() as i64).then_some(()).ok_or(StoreError::Newer)?;
+        Ok(Self {
+            writing: readers.clone(),
+            readers,
+            writer: mpsc::channel(1).0,
+            gauge: Arc::default(),
+            is_sqlite: url.starts_with("sqlite:"),
+        })
     }
 
     /// SQLite's `synchronous` setting on this store's connections. 2 is FULL.
@@ -116,3 +146,5 @@ impl Store {
         written.await.map_err(|_| stopped())?
     }
 }
+
+type Result<T, E = StoreError> = std::result::Result<T, E>;

@@ -2,9 +2,7 @@
 
 use atelier_api::{GoalId, WallTime};
 
-use super::{Store, StoreError};
-
-type Result<T> = std::result::Result<T, StoreError>;
+use super::{Result, Store, StoreError};
 
 /// What a row costs besides its body.
 const ROW_BYTES: usize = 64;
@@ -35,9 +33,10 @@ impl Store {
         }
     }
 
-    /// The batches that start in a span, each with its end.
+    /// The batches that overlap a span, each with its end.
     pub async fn observations(&self, goal: &GoalId, (from, until): (u64, u64)) -> Result<Vec<(i64, String)>> {
-        let sql = "SELECT upto, body FROM observations WHERE goal = $1 AND start >= $2 AND start < $3 ORDER BY start";
+        let sql =
+            "SELECT upto, body FROM observations WHERE goal = $1 AND upto > $2 AND start < $3 ORDER BY start";
         Ok(sqlx::query_as(sql)
             .bind(&goal.0)
             .bind(from as i64)
@@ -53,7 +52,7 @@ impl Store {
 
     pub async fn cap_observations(&self, goal: &GoalId, folded: u64) -> Result<()> {
         if let Some(oldest) = folded.checked_sub(Self::OBSERVATION_BYTES) {
-            let query = sqlx::query("DELETE FROM observations WHERE goal = $1 AND start < $2");
+            let query = sqlx::query("DELETE FROM observations WHERE goal = $1 AND upto <= $2");
             query.bind(&goal.0).bind(oldest as i64).execute(&self.writing).await?;
         }
         Ok(())

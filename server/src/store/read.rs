@@ -1,4 +1,4 @@
-//! Every query. Reading writes nothing.
+//! Reading the logs, and what is derived from them.
 
 use std::collections::BTreeMap;
 
@@ -12,13 +12,11 @@ use futures::TryStreamExt;
 use serde::de::DeserializeOwned;
 use sqlx::{AssertSqlSafe, FromRow, any::AnyRow};
 
-use super::{Store, StoreError};
+use super::{Result, Store, StoreError};
 
 pub const WORKSPACE_LOG: &str = "workspace";
 
-const DIGESTS_AT_ONCE: usize = 64;
-
-type Result<T> = std::result::Result<T, StoreError>;
+const KEYS_AT_ONCE: usize = 64;
 
 pub struct Checkpoint {
     pub goal: Goal,
@@ -66,6 +64,19 @@ impl Store {
         Ok(query.bind(log).fetch_optional(&self.readers).await?.unwrap_or(0) as u64)
     }
 
+    /// The last sequence number of each of these goals that exists.
+    pub async fn heads(&self, ids: &[&GoalId]) -> Result<BTreeMap<GoalId, u64>> {
+        let sql =
+            "SELECT id, seq FROM goals WHERE NOT EXISTS (SELECT 1 FROM deletions WHERE goal = id) AND id";
+        let rows: Vec<(String, i64)> =
+            self.among(sql, &[], ids.iter().map(|id| id.0.as_str()).collect()).await?;
+        Ok(rows.into_iter().map(|(id, seq)| (GoalId(id), seq as u64)).collect())
+    }
+
+    pub async fn head_of(&self, id: &GoalId) -> Result<u64> {
+        self.heads(&[id]).await?.remove(id).ok_or(StoreError::Gone)
+    }
+
     /// The newest usable state at or before `seq`. There is always the blank one.
     pub async fn checkpoint(&self, id: &GoalId, seq: u64) -> Result<Checkpoint> {
         let sql = "SELECT body FROM checkpoints WHERE goal = $1 AND build = $2 AND seq <= $3 ORDER BY seq DESC LIMIT 1";
@@ -74,7 +85,7 @@ impl Store {
         let Some(restoring) = Restoring::new(&root) else { return Ok(Checkpoint::blank(id)) };
         let sql = "SELECT digest, body FROM checkpoint_pages WHERE goal = $1 AND build = $2 AND digest";
         let pages: Vec<(String, Vec<u8>)> =
-            self.among(sql, &[&id.0, BUILD], &restoring.pages().collect::<Vec<_>>()).await?;
+            self.among(sql, &[&id.0, BUILD], restoring.pages().map(|page| page.0.as_str()).collect()).await?;
         let pages = pages.into_iter().map(|(digest, body)| (Digest(digest), body.into())).collect();
         let restored = restoring
             .finish(&pages)
@@ -82,9 +93,9 @@ impl Store {
         Ok(restored.unwrap_or_else(|| Checkpoint::blank(id)))
     }
 
-    pub async fn artifact(&self, digest: &Digest) -> Result<Vec<u8>> {
-        let query = sqlx::query_scalar("SELECT bytes FROM artifacts WHERE digest = $1");
-        Ok(query.bind(&digest.0).fetch_one(&self.readers).await?)
+    pub async fn artifact(&self, id: &GoalId, digest: &Digest) -> Result<Vec<u8>> {
+        let query = sqlx::query_scalar("SELECT bytes FROM artifacts WHERE goal = $1 AND digest = $2");
+        Ok(query.bind(&id.0).bind(&digest.0).fetch_one(&self.readers).await?)
     }
 
     pub async fn truth(&self, id: &GoalId) -> Result<Option<Truth>> {
@@ -100,22 +111,22 @@ impl Store {
     ) -> Result<BTreeMap<Digest, (Digest, Receipt)>> {
         let sql =
             "SELECT idempotency_key, request_digest, body FROM receipts WHERE goal = $1 AND idempotency_key";
-        let rows: Vec<(String, String, String)> = self.among(sql, &[&id.0], keys).await?;
+        let rows: Vec<(String, String, String)> =
+            self.among(sql, &[&id.0], keys.iter().map(|key| key.0.as_str()).collect()).await?;
         rows.into_iter()
             .map(|(key, request, body)| Ok((Digest(key), (Digest(request), serde_json::from_str(&body)?))))
             .collect()
     }
 
-    /// Ends `sql` with `IN (…)`, for as many digests as there are.
-    async fn among<T>(&self, sql: &str, first: &[&str], digests: &[&Digest]) -> Result<Vec<T>>
+    /// Ends `sql` with `IN (…)`, for as many keys as there are.
+    async fn among<T>(&self, sql: &str, first: &[&str], keys: Vec<&str>) -> Result<Vec<T>>
     where
         T: for<'row> FromRow<'row, AnyRow> + Send + Unpin,
     {
         let mut rows = vec![];
-        for chunk in digests.chunks(DIGESTS_AT_ONCE) {
+        for chunk in keys.chunks(KEYS_AT_ONCE) {
             // Padded to a power of two, so that few statements are ever prepared.
-            let padded =
-                chunk.iter().cycle().take(chunk.len().next_power_of_two()).map(|digest| digest.0.as_str());
+            let padded = chunk.iter().cycle().take(chunk.len().next_power_of_two()).copied();
             let values: Vec<&str> = first.iter().copied().chain(padded).collect();
             let places = (first.len() + 1..=values.len())
                 .map(|place| format!("${place}"))
@@ -134,12 +145,10 @@ impl Store {
     }
 
     /// As the owner sees them, newest first.
-    pub async fn summaries(&self) -> Result<Vec<GoalSummary>> {
-        parse_all(
-            sqlx::query_scalar("SELECT summary FROM goals ORDER BY created_ms DESC, id")
-                .fetch_all(&self.readers)
-                .await?,
-        )
+    pub async fn summaries(&self, skip: u32, most: usize) -> Result<Vec<GoalSummary>> {
+        let query =
+            sqlx::query_scalar("SELECT summary FROM goals ORDER BY created_ms DESC, id LIMIT $1 OFFSET $2");
+        parse_all(query.bind(most as i64).bind(i64::from(skip)).fetch_all(&self.readers).await?)
     }
 
     /// Those whose drivers have work to do.

@@ -2,7 +2,7 @@
 
 use atelier_api::{Act, Reporter};
 
-use crate::names::{id, last_part, name};
+use crate::names::{agent, id, last_part, name};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Scalar<'a> {
@@ -43,9 +43,9 @@ impl Attributes {
         match key {
             "gen_ai.operation.name" | "openinference.span.kind" => self.act = self.act.max(act(text)),
             "service.name" => self.service = name(text),
-            "gen_ai.agent.name" | "agent.name" | "agent_type" => self.agent = name(text),
-            "graph.node.id" => self.node = name(text),
-            "graph.node.parent_id" => self.follows = name(text),
+            "gen_ai.agent.name" | "agent.name" | "agent_type" => self.agent = agent(text),
+            "graph.node.id" => self.node = agent(text),
+            "graph.node.parent_id" => self.follows = agent(text),
             "gen_ai.tool.name" | "tool.name" | "tool_name" => self.tool = name(text),
             "gen_ai.request.model" | "llm.model_name" | "model" => self.model = last_part(text),
             "gen_ai.usage.input_tokens" | "gen_ai.usage.prompt_tokens" | "llm.token_count.prompt" => {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Unreadable,
-    names::{id, last_part, name},
+    names::{agent, id, last_part, name},
 };
 
 #[derive(Default, Deserialize)]
@@ -75,7 +75,7 @@ impl Payload {
             at_us,
             reporter: reporter.unwrap_or(if is_codex { Reporter::Codex } else { Reporter::ClaudeCode }),
             act,
-            agent: self.agent_type.as_deref().and_then(name),
+            agent: self.agent_type.as_deref().and_then(agent),
             tool: self.tool_name.as_deref().and_then(name),
             model: self.model.as_str().and_then(last_part),
             failed: self.hook_event_name.ends_with("Failure"),

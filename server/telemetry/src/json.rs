@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use atelier_api::Observation;
 use serde::Deserialize;
 use serde_json::{Value, error::Category};
 
@@ -25,15 +26,21 @@ pub fn request(bytes: &[u8]) -> Result<Batch, Unreadable> {
 /// A list that a hook has redacted already.
 pub fn observations(bytes: &[u8]) -> Result<Batch, Unreadable> {
     at_most(bytes, Window::CAPACITY)?;
-    Ok(Batch { observations: serde_json::from_slice(bytes)?, ignored: 0 })
+    let mut observations: Vec<Observation> = serde_json::from_slice(bytes)?;
+    observations.iter_mut().for_each(|observation| observation.saved = false);
+    Ok(Batch { observations, ignored: 0 })
 }
 
 fn at_most(bytes: &[u8], objects: usize) -> Result<(), Unreadable> {
-    (bytes.iter().filter(|&&byte| byte == b'{').count() <= objects).then_some(()).ok_or(Unreadable::TooMany)
+    let count = |mark| bytes.iter().filter(|&&byte| byte == mark).count();
+    (count(b'{') <= objects && count(b',') <= 4 * MOST_PARTS).then_some(()).ok_or(Unreadable::TooMany)
 }
 
 /// Requests, flat spans or hook payloads: one, one to a line, or an array. Payloads have no time, and get `now_us`.
 pub fn file(bytes: &[u8], now_us: u64) -> Result<Batch, Unreadable> {
+    if [&b"\x1f\x8b"[..], b"\x28\xb5\x2f\xfd", b"PK\x03\x04"].iter().any(|mark| bytes.starts_with(mark)) {
+        return Err(Unreadable::Compressed);
+    }
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let items: Vec<Item> = match text.trim_start().starts_with('[') {
         true => serde_json::from_str(&text)?,
@@ -59,6 +66,8 @@ impl From<serde_json::Error> for Unreadable {
         match error.classify() {
             Category::Eof => Self::CutShort(error.line()),
             Category::Data => Self::Misshapen(error.line(), error.column()),
+            // Column 0 is just past a line's end.
+            _ if error.column() == 0 => Self::CutShort(error.line().saturating_sub(1)),
             _ => Self::NotJson(error.line(), error.column()),
         }
     }
@@ -141,6 +150,7 @@ struct Entry {
     end_time_unix_nano: Value,
     #[serde(alias = "observed_time_unix_nano")]
     observed_time_unix_nano: Value,
+    flags: Value,
     attributes: Allowed,
     status: Value,
 }
@@ -256,6 +266,7 @@ impl Entry {
             trace,
             id,
             parent,
+            flags: self.flags.as_u64().unwrap_or_default() as u32,
             start_ns: nanoseconds(&self.start_time_unix_nano),
             end_ns: match nanoseconds(&self.end_time_unix_nano) {
                 0 => nanoseconds(&self.observed_time_unix_nano),

@@ -43,9 +43,11 @@ pub enum Unreadable {
     TooMany,
     #[error("It is not an OTLP request in protobuf.")]
     NotProtobuf,
+    #[error("It is compressed. Unpack it first.")]
+    Compressed,
     #[error("It is not JSON: see line {0}, column {1}.")]
     NotJson(usize, usize),
-    #[error("It ends in the middle of a record, at line {0}.")]
+    #[error("It breaks off in the middle of a record, at line {0}.")]
     CutShort(usize),
     #[error("A field has the wrong type, or a needed one is missing: see line {0}, column {1}.")]
     Misshapen(usize, usize),

@@ -19,6 +19,9 @@ use crate::{
 
 /// Resources, scopes, spans, and their attributes.
 const LEVELS: u32 = 4;
+/// Deeper down only the tiny parts count, as far as the decoder goes. The body's size bounds the rest.
+const TINY_BYTES: u64 = 16;
+const DEEPEST: u32 = 100;
 
 pub fn traces(bytes: &[u8]) -> Result<Batch, Unreadable> {
     let mut batch = Batch::default();
@@ -31,6 +34,7 @@ pub fn traces(bytes: &[u8]) -> Result<Batch, Unreadable> {
                     trace: id_of_bytes(&span.trace_id),
                     id: id_of_bytes(&span.span_id),
                     parent: id_of_bytes(&span.parent_span_id),
+                    flags: span.flags,
                     start_ns: span.start_time_unix_nano,
                     end_ns: span.end_time_unix_nano,
                     failed: span.status.is_some_and(|status| status.code() == StatusCode::Error),
@@ -79,16 +83,16 @@ pub fn status(message: String) -> Vec<u8> {
 }
 
 fn decode<M: Message + Default>(bytes: &[u8]) -> Result<M, Unreadable> {
-    if parts(bytes, LEVELS) > MOST_PARTS {
+    if bytes.len() > 2 * MOST_PARTS && parts(bytes, 0) > MOST_PARTS {
         return Err(Unreadable::TooMany);
     }
     M::decode(bytes).map_err(|_| Unreadable::NotProtobuf)
 }
 
 /// Counts nested fields, and allocates nothing.
-fn parts(mut bytes: &[u8], levels: u32) -> usize {
+fn parts(mut bytes: &[u8], depth: u32) -> usize {
     let mut count = 0;
-    while let (1.., Ok((tag, kind))) = (levels, encoding::decode_key(&mut bytes)) {
+    while let (..DEEPEST, Ok((tag, kind))) = (depth, encoding::decode_key(&mut bytes)) {
         let mut field = bytes;
         if encoding::skip_field(kind, tag, &mut bytes, Default::default()).is_err() {
             break;
@@ -96,7 +100,8 @@ fn parts(mut bytes: &[u8], levels: u32) -> usize {
         if kind == WireType::LengthDelimited
             && let Ok(length) = encoding::decode_varint(&mut field)
         {
-            count += 1 + parts(&field[..length as usize], levels - 1);
+            count += usize::from(depth < LEVELS || length < TINY_BYTES)
+                + parts(&field[..length as usize], depth + 1);
         }
     }
     count

@@ -1,6 +1,7 @@
 //! A span or a log record, however it was encoded, as an observation.
 
 use atelier_api::{Act, Observation, Reporter};
+use opentelemetry_proto::tonic::trace::v1::SpanFlags;
 
 use crate::{
     attributes::Attributes,
@@ -12,6 +13,8 @@ pub(crate) struct Record {
     pub trace: u64,
     pub id: u64,
     pub parent: u64,
+    /// OTLP's `SpanFlags`.
+    pub flags: u32,
     pub start_ns: u64,
     pub end_ns: u64,
     pub failed: bool,
@@ -50,6 +53,7 @@ impl Record {
             trace: self.trace,
             id: self.id,
             parent: self.parent,
+            remote: self.flags & SpanFlags::ContextIsRemoteMask as u32 != 0,
             at_us: self.end_ns / 1_000,
             ..Default::default()
         };

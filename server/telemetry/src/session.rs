@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use atelier_api::{Act, Deed, Liveness, Observation};
 
-use crate::summary::{State, Summary};
+use crate::summary::{Repeats, State, Summary};
 
 const MAIN: u64 = 0;
 const SPAWNING_TOOLS: [&str; 3] = ["Agent", "Task", "spawn_agent"];
@@ -21,8 +21,13 @@ pub(crate) fn summarise(events: &[&Observation]) -> Summary {
 
     let (mut summary, mut spawner) = (Summary::default(), MAIN);
     let (mut states, mut delegators) = (BTreeMap::<u64, State>::new(), BTreeMap::new());
+    let mut closed = None;
     for &event in events {
-        let (who, Some(name)) = (event.parent, names.get(&event.parent)) else { continue };
+        let (who, Some(name)) = (event.parent, names.get(&event.parent)) else {
+            // Until a subagent's type is known, its usage is the main agent's.
+            summary.agent(main, event).count(event, Repeats::default());
+            continue;
+        };
         if event.act == Act::ToolBegun
             && event.tool.as_deref().is_some_and(|tool| SPAWNING_TOOLS.contains(&tool))
         {
@@ -34,7 +39,7 @@ pub(crate) fn summarise(events: &[&Observation]) -> Summary {
             states.entry(by).or_insert(State::of(event, Liveness::Working));
             summary.delegation((who, Deed::Delegated), [&names[&by], name], event);
         }
-        summary.agent(name, event).count(event, false);
+        summary.agent(name, event).count(event, Repeats::default());
         if event.act == Act::TurnEnded {
             let run = if who == MAIN { event.id } else { who };
             summary.ending(run, name, delegators.get(&who).map(|by| by.as_str()), event);
@@ -47,16 +52,20 @@ pub(crate) fn summarise(events: &[&Observation]) -> Summary {
         };
         let state = State { hooked: is_hooked, ..State::of(event, status) };
         // A harness goes on calling its model after a turn, for titles and the like, and logs lag behind hooks.
-        let answers = event.act == Act::Answered
-            && states.get(&who).is_some_and(|last| last.glimpse.status == Liveness::Waiting);
+        let prompt =
+            states.get(&who).map(|last| &last.glimpse).filter(|last| last.status == Liveness::Waiting);
+        let answers = event.act == Act::Answered && prompt.is_some();
+        // Another tool, which ran beside the one that is asked about, answers nothing.
+        let is_beside = event.act == Act::Tool && prompt.is_some_and(|prompt| prompt.tool != event.tool);
         if event.act == Act::Closed {
-            states.values_mut().for_each(|last| *last = state.clone());
+            closed = Some(state.clone());
         }
-        if event.hooked || !is_hooked || answers || !states.contains_key(&who) {
+        if (event.hooked || !is_hooked || answers) && !is_beside || !states.contains_key(&who) {
             states.insert(who, state);
         }
     }
-    for (who, mut state) in states {
+    for (who, state) in states {
+        let mut state = closed.clone().filter(|closed| closed.at_us >= state.at_us).unwrap_or(state);
         state.glimpse.reporter = reporter;
         summary
             .agents

@@ -34,12 +34,20 @@ pub(crate) struct State {
     pub glimpse: Glimpse,
 }
 
+/// What a span reports that is counted on another, below it.
+#[derive(Default)]
+pub(crate) struct Repeats {
+    pub tokens: bool,
+    pub cost: bool,
+}
+
 impl State {
     pub fn of(seen: &Observation, status: Liveness) -> Self {
         let glimpse = Glimpse {
             at: WallTime(seen.at_us / 1_000),
             // A file cannot say what is happening now.
             status: if seen.saved && status.lasts_ms().is_some() { Liveness::NotHeardFrom } else { status },
+            held_at: None,
             tool: seen
                 .tool
                 .clone()
@@ -49,6 +57,13 @@ impl State {
             saved: seen.saved,
         };
         Self { at_us: seen.at_us, hooked: seen.hooked, glimpse }
+    }
+
+    /// A stream can end after the run that it belongs to.
+    pub fn until(mut self, child: &Observation) -> Self {
+        self.at_us = self.at_us.max(child.at_us);
+        self.glimpse.at = WallTime(self.at_us / 1_000);
+        self
     }
 
     pub fn order(&self) -> impl Ord + use<'_> {
@@ -100,22 +115,18 @@ impl Summary {
 }
 
 impl Agent {
-    /// With `repeats`, its usage is counted on another span.
-    pub fn count(&mut self, seen: &Observation, repeats: bool) {
-        let ([input, output], is_counted) =
-            (seen.tokens.unwrap_or_default(), seen.tokens.is_some() && !repeats);
-        let usage = Tally {
-            calls: 1,
-            input_tokens: input.into(),
-            output_tokens: output.into(),
-            priced: seen.micro_usd.is_some().into(),
-            micro_usd: seen.micro_usd.unwrap_or_default().into(),
-            ..Default::default()
-        };
+    pub fn count(&mut self, seen: &Observation, repeats: Repeats) {
+        let tokens = seen.tokens.filter(|_| !repeats.tokens);
+        let cost = seen.micro_usd.filter(|_| !repeats.cost);
+        let [input_tokens, output_tokens] = tokens.unwrap_or_default().map(i64::from);
         self.tally += Tally {
+            calls: tokens.is_some().into(),
+            input_tokens,
+            output_tokens,
+            priced: cost.is_some().into(),
+            micro_usd: cost.unwrap_or_default().into(),
             tools: (seen.act == Act::Tool).into(),
-            failures: (seen.failed && !repeats).into(),
-            ..usage.times(is_counted.into())
+            failures: (seen.failed && (!repeats.tokens || seen.act == Act::Run)).into(),
         };
         if let Some(model) = seen
             .model

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use atelier_api::{Act, Deed, Liveness, Observation, agent_key};
 
-use crate::summary::{State, Summary};
+use crate::summary::{Repeats, State, Summary};
 
 const UNNAMED: &str = "Unnamed agent";
 
@@ -30,21 +30,20 @@ struct Tree<'a> {
 /// The spans are in the order in which they ended.
 pub(crate) fn summarise(spans: &[&Observation]) -> Summary {
     let (tree, mut summary) = (Tree::of(spans), Summary::default());
-    let (repeats, calls) = (tree.repeats(), tree.tool_calls());
-    for (index, &span) in
-        spans.iter().enumerate().filter(|(_, span)| span.act != Act::Other || span.tokens.is_some())
-    {
+    let tokens = tree.repeats(|span| span.tokens.is_some());
+    let (cost, calls) = (tree.repeats(|span| span.micro_usd.is_some()), tree.tool_calls());
+    for (index, &span) in spans.iter().enumerate().filter(|(_, span)| span.tells()) {
         let Some(name) = tree.owner(index) else {
             summary.adrift += 1;
             continue;
         };
         let state = match (span.act, tree.above[index]) {
             (Act::Run | Act::Opened, _) => State::of(span, Liveness::Idle),
-            (_, Above::Run(over) | Above::Root(over)) => State::of(spans[over], Liveness::Idle),
+            (_, Above::Run(over) | Above::Root(over)) => State::of(spans[over], Liveness::Idle).until(span),
             (_, Above::Unknown) => State::of(span, Liveness::Working),
         };
         let agent = summary.agent(name, span);
-        agent.count(span, repeats[index]);
+        agent.count(span, Repeats { tokens: tokens[index], cost: cost[index] });
         if agent.states.first().is_none_or(|last| last.order() < state.order()) {
             agent.states = vec![state];
         }
@@ -81,7 +80,7 @@ impl<'a> Tree<'a> {
                 match parents[at] {
                     Some(parent) if spans[parent].act == Act::Run => break Above::Run(parent),
                     Some(parent) => at = parent,
-                    None if spans[at].parent == 0 => break Above::Root(at),
+                    None if spans[at].parent == 0 || spans[at].remote => break Above::Root(at),
                     None => break Above::Unknown,
                 }
             };
@@ -94,22 +93,22 @@ impl<'a> Tree<'a> {
         let span = self.spans[index];
         span.agent.as_deref().or(match self.above[index] {
             Above::Run(run) => self.spans[run].agent.as_deref(),
-            Above::Root(_) => Some(span.program.as_deref().unwrap_or(UNNAMED)),
-            Above::Unknown => None,
+            Above::Unknown if !span.saved => None,
+            Above::Root(_) | Above::Unknown => Some(span.program.as_deref().unwrap_or(UNNAMED)),
         })
     }
 
     /// The spans whose usage is that of a span below them. A tool's own calls are no part of the call above it.
-    fn repeats(&self) -> Vec<bool> {
+    fn repeats(&self, reports: fn(&Observation) -> bool) -> Vec<bool> {
         let mut repeats = vec![false; self.spans.len()];
-        for mut at in (0..self.spans.len()).filter(|&index| self.spans[index].tokens.is_some()) {
+        for mut at in (0..self.spans.len()).filter(|&index| reports(self.spans[index])) {
             while let Some(parent) =
                 self.parents[at].filter(|&parent| self.spans[at].act != Act::Tool && !repeats[parent])
             {
                 (repeats[parent], at) = (true, parent);
             }
         }
-        repeats.iter().zip(self.spans).map(|(repeats, span)| *repeats && span.tokens.is_some()).collect()
+        repeats.iter().zip(self.spans).map(|(repeats, span)| *repeats && reports(span)).collect()
     }
 
     fn tool_calls(&self) -> BTreeMap<&'a str, Vec<usize>> {

@@ -48,10 +48,14 @@ impl Window {
                 }
                 Entry::Occupied(mut known) => {
                     let failed = new.failed || known.get().failed;
+                    // A repeat that was stamped on arrival is no sign of life.
+                    let first_us =
+                        (new.hooked == known.get().hooked).then(|| new.at_us.min(known.get().at_us));
                     if new > *known.get() {
                         known.insert(new);
                     }
-                    known.get_mut().failed = failed;
+                    let known = known.get_mut();
+                    (known.failed, known.at_us) = (failed, first_us.unwrap_or(known.at_us));
                 }
             }
         }
@@ -146,7 +150,8 @@ fn prevailing(mut states: Vec<&State>) -> Option<Glimpse> {
         state.glimpse.status.lasts_ms().is_some_and(|lasts| state.glimpse.at.0 + lasts > last.glimpse.at.0)
     };
     let open = states.iter().filter(still_holds).max_by_key(|state| (state.glimpse.status, state.order()));
-    Some(Glimpse { at: last.glimpse.at, ..open.unwrap_or(last).glimpse.clone() })
+    let held_at = open.map(|open| open.glimpse.at).filter(|&at| at < last.glimpse.at);
+    Some(Glimpse { at: last.glimpse.at, held_at, ..open.unwrap_or(last).glimpse.clone() })
 }
 
 /// Of live exchanges that are alike, the last stands for all.

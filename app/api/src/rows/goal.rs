@@ -22,12 +22,27 @@ pub struct GoalRow {
     pub lead: MemberId,
     /// Whether the viewer owns the workspace.
     pub yours: bool,
+    /// Whether the viewer is the owner or an operator.
+    pub steers: bool,
+    pub sight: Sight,
     /// When the last event happened.
     pub updated: WallTime,
     pub lab: Option<LabRow>,
     /// What waits for the viewer.
     pub needs: Vec<Need>,
     pub actions: Vec<Action>,
+}
+
+/// How much of a goal the viewer is shown. Only with the first can they act.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Sight {
+    #[default]
+    Member,
+    /// No restricted evidence.
+    Viewer,
+    /// Nor notes, the chat or the roster.
+    Link,
 }
 
 pub const WATCHING: &str = "Watching";

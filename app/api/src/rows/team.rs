@@ -1,7 +1,7 @@
 //! Rows about members, their tasks and what they return.
 
 use crate::{
-    Action, Authority, ContentKind, Digest, GoalId, MemberId, NoteId, ObjectionId, Observed, Presence,
+    Action, Authority, ContentKind, Digest, GoalId, MemberId, NoteId, ObjectionId, Observed, Presence, Rank,
     TaskId, VersionId, WallTime, command::Verdict, wire::*,
 };
 
@@ -11,6 +11,9 @@ pub struct MemberRow {
     pub name: String,
     pub nature: Nature,
     pub role: Role,
+    /// For an invited person.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rank: Option<Rank>,
     pub presence: Presence,
     /// Its subteam.
     pub team: Option<String>,
@@ -33,12 +36,14 @@ pub enum Nature {
     BuiltIn,
     /// An agent that is known only by its telemetry. It can do nothing in the goal.
     Observed,
+    /// Whoever holds one share link. It is on the roster, and in no snapshot.
+    Link,
 }
 
 impl Nature {
     /// Whether it chooses its own acts, and so can be given tasks and notes.
     pub fn is_addressable(self) -> bool {
-        !matches!(self, Self::BuiltIn | Self::Observed)
+        !matches!(self, Self::BuiltIn | Self::Observed | Self::Link)
     }
 }
 
@@ -58,14 +63,18 @@ pub enum Role {
     Assistant,
 }
 
-pub const OBSERVED: &str = "Telemetry shows activity, and never an acceptance. Joined through MCP, an agent could also take \
-    tasks, return findings, object and review, as the same member.";
+pub const OBSERVED: &str = "You see what observed agents do, but nobody checks their results. Joined through MCP, an agent \
+    could also take tasks, return findings, object and review, as the same member.";
 
 impl MemberRow {
     /// What kind of member this is.
     pub fn kind(&self) -> &'static str {
         match (self.nature, self.role) {
+            (Nature::Person, _) if self.rank == Some(Rank::Operator) => "Operator",
+            (Nature::Person, _) if self.rank == Some(Rank::Viewer) => "Viewer",
+            (Nature::Person, _) if self.rank == Some(Rank::Reviewer) => "Reviewer",
             (Nature::Person, _) => "Person",
+            (Nature::Link, _) => "Read-only",
             (Nature::Agent, _) => "Outside agent",
             (Nature::Model, _) => "Language model",
             (Nature::Observed, _) => "Observed",
@@ -77,6 +86,7 @@ impl MemberRow {
     pub fn duty(&self) -> String {
         match (self.nature, self.role) {
             (Nature::Observed, _) => OBSERVED.into(),
+            (Nature::Person, _) if let Some(rank) = self.rank => rank.meaning().into(),
             (Nature::BuiltIn, role) | (_, role @ (Role::Contributor | Role::Assistant)) => role.duty().into(),
             (_, role) => format!("Holds the {role:?}'s role."),
         }
@@ -195,6 +205,9 @@ impl TaskState {
     }
 }
 
+/// What stands in for the words of a restricted version, and for what was said about it.
+pub const RESTRICTED: &str = "Restricted";
+
 /// One version. Returned, accepted, still valid and adopted are separate facts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct VersionRow {
@@ -205,6 +218,9 @@ pub struct VersionRow {
     pub number: u32,
     pub kind: ContentKind,
     pub summary: String,
+    /// Whether it is kept from viewers and share links.
+    pub restricted: bool,
+    /// Empty for those from whom it is kept.
     pub digest: Digest,
     pub authority: Authority,
     pub author: MemberId,

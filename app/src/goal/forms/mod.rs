@@ -3,7 +3,7 @@
 mod finding;
 
 use atelier_api::{
-    Brief, MemberId, NoteId, Role, TaskId, TaskState, VersionId,
+    Brief, MemberId, NoteId, Rank, Role, TaskId, TaskState, VersionId,
     command::{Ask, Attach, Revise},
     wording,
 };
@@ -21,7 +21,10 @@ pub fn people(room: Room) -> Vec<(u32, String)> {
             .members
             .iter()
             .filter(|member| {
-                member.nature.is_addressable() && member.role != Role::Assistant && member.presence.is_in()
+                member.nature.is_addressable()
+                    && member.rank != Some(Rank::Viewer)
+                    && member.role != Role::Assistant
+                    && member.presence.is_in()
             })
             .collect();
         people.sort_by_key(|member| member.id == rows.viewer());
@@ -78,18 +81,24 @@ pub fn ask(room: Room) {
 }
 
 pub fn attach(room: Room, revises: Option<VersionId>) {
-    let command =
-        move |fields: Fields| async move { Ok(Attach { file: fields.file("file").await?, revises }.into()) };
+    let command = move |fields: Fields| async move {
+        Ok(Attach {
+            file: fields.file("file").await?,
+            revises,
+            restricted: fields.given("restricted").is_some(),
+        }
+        .into())
+    };
     let hint = match revises {
         Some(_) => "Findings that rest on the old version will be flagged, and go back to their authors.",
         None => "Up to 8 MB. Findings can quote a text file, and the quotation is checked against it.",
     };
     room.dialogs.show("Attach a file", move || {
-        room.dialogs.command_form(room.id(), "Attach", command).around(field(
-            "File",
-            hint,
-            view! { <input name="file" type="file" required /> },
-        ))
+        let fields = view! {
+            {field("File", hint, view! { <input name="file" type="file" required /> })}
+            <label class="choice"><input type="checkbox" name="restricted" /> <span>"Restrict it"</span> <small>"Viewers and share links see only its name."</small></label>
+        };
+        room.dialogs.command_form(room.id(), "Attach", command).around(fields.into_any())
     });
 }
 

@@ -28,7 +28,7 @@ pub fn story(room: Room) -> AnyView {
             let ids: Vec<_> = point.story.iter().map(|moment| moment.id).collect();
             let earlier = (point.story != story).then(|| view! {
                 <h2 class="eyebrow">"Turning point"</h2>
-                <p>"Corrected after an objection: " <s>{point.fallen}</s></p>
+                <p>"An objection overturned a claim of " <s>{point.fallen}</s></p>
                 <p class="muted">{point.reason}</p>
             });
             view! { {earlier} {button("", "▶ Replay the turning point", move || replay::play_through(room, ids.clone()))} }
@@ -72,9 +72,16 @@ pub fn about(room: Room) -> AnyView {
         })
     });
     let owner = when_changed(
-        move || room.is_open() && room.goal(|goal| goal.yours),
-        move |owner| {
-            owner.then(|| view! { <div class="buttons">{forms::invite_button(room)} {button("", "Revise the goal…", move || forms::revise(room))}</div> })
+        move || (room.is_open() && room.goal(|goal| goal.steers), room.goal(|goal| goal.yours)),
+        move |(steers, yours)| {
+            steers.then(|| {
+                view! {
+                    <div class="buttons">
+                        {yours.then(|| forms::invite_button(room))}
+                        {button("", "Revise the goal…", move || forms::revise(room))}
+                    </div>
+                }
+            })
         },
     );
     view! {

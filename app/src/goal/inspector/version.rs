@@ -16,7 +16,9 @@ pub fn version(room: Room, id: VersionId) -> AnyView {
     let shown = Memo::new(move |_| room.rows.read(RowKey::Version(id), |rows| rows.version(id).cloned()));
     let fetched = RwSignal::new(None::<Result<Document, Failed>>);
     // The snapshot's row follows the stream. For an older version, the fetched one stands in.
-    let wanted = Memo::new(move |_| (room.player.shown.get(), shown.with(Option::is_none)));
+    let wanted = Memo::new(move |_| {
+        (room.player.shown.get(), shown.with(|row| row.as_ref().map(|row| row.digest.clone())))
+    });
     Effect::new(move || {
         let asked = wanted.get();
         let url = format!(
@@ -53,7 +55,7 @@ pub fn version(room: Room, id: VersionId) -> AnyView {
         move |row| row.map(|row| own_ways(room, row)),
     );
     let technical = when_changed(
-        move || row.get().map(|row| row.digest),
+        move || row.get().map(|row| row.digest).filter(|digest| !digest.0.is_empty()),
         move |digest| {
             digest.map(|digest| view! {
             <details>
@@ -113,12 +115,13 @@ fn facts(room: Room, row: VersionRow) -> impl IntoView {
         fact(name, tone, value.into_any())
     };
     let lines: Vec<_> = row.facts(|member| room.name(member)).map(line).collect();
-    let VersionRow { returned, review, inputs, revises, .. } = row;
+    let VersionRow { returned, review, inputs, revises, restricted, .. } = row;
     view! {
         <dl class="facts">
             {lines}
             {fact("Freshness", "", (move || format!("Returned {}", room.ago(returned))).into_any())}
             {review.map(|review| fact("Check", "", review.check.into_any()))}
+            {restricted.then(|| fact("Access", "", "Kept from viewers and share links".into_any()))}
             {(!inputs.is_empty()).then(|| fact("Rests on", "", links(room, inputs)))}
             {revises.map(|earlier| fact("Revises", "", room.version_link(earlier)))}
         </dl>

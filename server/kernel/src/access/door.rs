@@ -1,7 +1,8 @@
 //! Who may read a goal, and who may do what in it.
 
 use atelier_api::{
-    Command, Digest, GrantId, Granted, MemberId, Permission, Presence, PublicKey, SeatId, WallTime,
+    Command, Digest, GrantId, Granted, MemberId, Nature, Permission, Presence, PublicKey, Rank, SeatId,
+    WallTime,
 };
 
 use super::{Access, Ingest, terms_digest};
@@ -93,7 +94,14 @@ fn admits(
 pub(crate) fn authorise(goal: &Goal, actor: &Actor, command: &Command, now: WallTime) -> Result<(), Refusal> {
     let presence = goal.team.member(actor.member)?.presence;
     admits(&goal.access, Some(presence), actor.grant, now)?;
-    let Some(needed) = permission_for(command) else { return Ok(()) };
+    let (member, needed) = (&goal.team[actor.member], permission_for(command));
+    if member.nature == Nature::Link || (member.rank == Some(Rank::Viewer) && needed.is_some()) {
+        return Err(Refusal::ReadOnly);
+    }
+    if member.rank == Some(Rank::Reviewer) && matches!(command, Command::Operate(_)) {
+        goal.team.operators_only(actor.member)?;
+    }
+    let Some(needed) = needed else { return Ok(()) };
     if presence == Presence::Paused {
         return Err(Refusal::MemberPaused);
     }
@@ -130,14 +138,14 @@ fn permission_for(command: &Command) -> Option<Permission> {
         MarkRead(_) | Agree(_) | Leave(_) => return None,
         Note(_) | Annotate(_) => Permission::Note,
         Ask(_) | Cancel(_) | Recover(_) | Adopt(_) => Permission::Ask,
-        Take(_) | Done(_) | Fail(_) | Attach(_) => Permission::Work,
+        Take(_) | Done(_) | Fail(_) | Attach(_) | Restrict(_) => Permission::Work,
         OrderChecks(_) | Pass(_) | Object(_) | Withdraw(_) | Review(_) | MarkReviewed(_) => Permission::Judge,
         OpenRound(_) | Reanalyse(_) | Complete(_) => Permission::Lead,
         Operate(_) | Rehearse(_) => Permission::Lab,
         // These are for the owner or other people, who have no grant. Their own rules refuse everyone else.
         Pause(_) | Resume(_) | Stop(_) | TakeOver(_) | HandOver(_) | Revise(_) | SetPresence(_)
         | Revoke(_) | RevokeIngest(_) | Answer(_) | Decide(_) | Repair(_) | SetSpeed(_) | SetTeam(_)
-        | ClaimTask(_) | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) | Say(_) | StopReply(_)
-        | Continue(_) | Confirm(_) | Dismiss(_) => Permission::Lead,
+        | SetRank(_) | ClaimTask(_) | SubmitTask(_) | RejectTask(_) | Enter(_) | AskAgain(_) | Say(_)
+        | StopReply(_) | Continue(_) | Confirm(_) | Dismiss(_) => Permission::Lead,
     })
 }

@@ -1,8 +1,8 @@
 //! The ways in: an invitation, an admitted request, and the renewal of a grant.
 
 use atelier_api::{
-    Admission, Digest, GrantId, Invite, MemberId, Nature, Permission, Presence, PublicKey, RequestId, Role,
-    SeatId, WallTime, agent_key,
+    Admission, Digest, GrantId, Invite, MemberId, Nature, Permission, Presence, PublicKey, Rank, RequestId,
+    Role, SeatId, WallTime, agent_key,
     command::{Answer, SetTeam},
 };
 
@@ -14,7 +14,7 @@ use crate::{
 };
 
 const DAY_S: u32 = 24 * 3_600;
-const DAY_MS: u64 = 1_000 * DAY_S as u64;
+pub(super) const DAY_MS: u64 = 1_000 * DAY_S as u64;
 const INVITATION_DAYS: u64 = 7;
 const RENEW_DAYS: u16 = 30;
 
@@ -35,7 +35,6 @@ pub enum Entrant {
 
 pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, now: WallTime) -> Decided {
     team::owner_only(by)?;
-    goal.course.still_open()?;
     let invite = Invite {
         name: limits::line("name", &invite.name, limits::NAME_CHARS)?,
         team: team_name(invite.team.as_deref())?,
@@ -47,6 +46,26 @@ pub(crate) fn invite(goal: &Goal, by: MemberId, token: Digest, invite: Invite, n
         return Err(Refusal::invalid(
             "A member keeps the role that they joined with.",
             "Invite a new name for that role.",
+        ));
+    }
+    limits::at_most("members", goal.team.members.len() + 1, limits::MEMBERS)?;
+    limits::at_most(
+        "open invitations",
+        goal.access.invitations.values().filter(|open| now < open.expires).count() + 1,
+        limits::MEMBERS,
+    )?;
+    let is_for_an_agent = invite.may.is_some() || invite.bearer_only || invite.role != Role::Contributor;
+    // People can still come to read a goal that has ended.
+    if is_for_an_agent || invite.leads {
+        goal.course.still_open()?;
+    }
+    if invite
+        .rank
+        .is_some_and(|rank| is_for_an_agent || invite.seat || (rank == Rank::Viewer && invite.leads))
+    {
+        return Err(Refusal::invalid(
+            "`as` is for a new person: not for an agent, a seat, or a viewer who would lead.",
+            "Limit an agent with `may`, and change a member with `set-rank`.",
         ));
     }
     if invite.role != Role::Contributor {
@@ -79,14 +98,21 @@ fn team_name(given: Option<&str>) -> Result<Option<String>, Refusal> {
 /// same member, so that they still cannot judge what they wrote before.
 pub(crate) fn namesake(goal: &Goal, invite: &Invite) -> Result<Option<MemberId>, Refusal> {
     let team = &goal.team;
-    let same = team.member_ids().find(|&member| match &team[member] {
-        known if known.nature == Nature::Observed => agent_key(&known.name) == agent_key(&invite.name),
-        known => known.name.to_lowercase() == invite.name.to_lowercase(),
-    });
+    let same = team
+        .member_ids()
+        .filter(|&member| match &team[member] {
+            known if known.nature == Nature::Observed => agent_key(&known.name) == agent_key(&invite.name),
+            known => known.name.to_lowercase() == invite.name.to_lowercase(),
+        })
+        .last();
     match same.map(|member| (team[member].presence, team[member].nature)) {
         None if invite.seat => {
             Err(Refusal::invalid(format!("No member is called {}.", invite.name), "Invite them first."))
         }
+        Some((Presence::Left | Presence::Kicked, Nature::Person)) if invite.seat => Err(Refusal::invalid(
+            format!("{} is no longer a member.", invite.name),
+            "Invite them afresh, with a rank.",
+        )),
         None | Some((Presence::Left | Presence::Kicked, _) | (_, Nature::Observed)) => Ok(same),
         Some((Presence::Active | Presence::Paused, Nature::Agent | Nature::Person))
             if invite.seat && same != Some(OWNER) =>
@@ -102,13 +128,22 @@ pub(crate) fn namesake(goal: &Goal, invite: &Invite) -> Result<Option<MemberId>,
 
 pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallTime) -> Decided {
     let invite = goal.invitation(&invitation, now)?;
-    let known = namesake(goal, invite)?;
+    if !matches!(entrant, Entrant::Person) || invite.leads {
+        goal.course.still_open()?;
+    }
+    // Telemetry can give any name, and must not keep a person out.
+    let is_person = matches!(entrant, Entrant::Person);
+    let known =
+        namesake(goal, invite)?.filter(|&known| !is_person || goal.team[known].nature != Nature::Observed);
     let member = known.unwrap_or(MemberId::after(goal.team.members.len()));
-    let nature = if matches!(entrant, Entrant::Person) { Nature::Person } else { Nature::Agent };
+    let nature = if is_person { Nature::Person } else { Nature::Agent };
     let for_an_agent = invite.may.is_some() || invite.role != Role::Contributor;
     let was_observed = known.is_some_and(|known| goal.team[known].nature == Nature::Observed);
     let expected = known.map(|known| if was_observed { Nature::Agent } else { goal.team[known].nature });
-    if expected.map_or(nature == Nature::Person && for_an_agent, |expected| expected != nature) {
+    let for_a_person = nature == Nature::Agent && invite.rank.is_some();
+    if for_a_person
+        || expected.map_or(nature == Nature::Person && for_an_agent, |expected| expected != nature)
+    {
         let problem = format!(
             "This invitation is for {}.",
             if nature == Nature::Person { "an agent" } else { "a person" }
@@ -130,11 +165,14 @@ pub(crate) fn join(goal: &Goal, invitation: Digest, entrant: Entrant, now: WallT
         Some(member) if goal.team[member].presence.is_in() => None,
         Some(member) => Some(team::Event::PresenceChanged { member, presence: Presence::Active }),
     };
+    let is_new = nature == Nature::Person && known.is_none_or(|known| !goal.team[known].presence.is_in());
+    let ranked = is_new.then_some(team::Event::Ranked { member, rank: invite.rank.unwrap_or_default() });
     let leads =
         (invite.leads || invite.role == Role::Scientist).then_some(team::Event::LeadChanged { to: member });
     let joined = Decision::of(Event::Redeemed { token: invitation })
         .then_all(arrival)
         .then_all(entrusted)
+        .then_all(ranked)
         .then_all(leads)
         .then_all(invite.team.is_some().then(|| team::Event::Grouped { member, team: invite.team.clone() }))
         .creating(member.0);
@@ -168,7 +206,7 @@ fn key_is_free(goal: &Goal, key: &PublicKey, member: Option<MemberId>) -> Result
     }
 }
 
-fn grant(goal: &Goal, seat: SeatId, token: Digest, expires: WallTime) -> Result<Event, Refusal> {
+pub(super) fn grant(goal: &Goal, seat: SeatId, token: Digest, expires: WallTime) -> Result<Event, Refusal> {
     if token.0.len() != 64 || goal.access.tokens.contains_key(&token) {
         return Err(Refusal::invalid(
             "That token cannot be used.",
@@ -235,9 +273,15 @@ pub(crate) fn answer(
 impl Goal {
     /// The invitation behind a token's digest, if it can still be used.
     pub fn invitation(&self, token: &Digest, now: WallTime) -> Result<&Invite, Refusal> {
-        self.course.still_open()?;
         let open = self.access.invitations.get(token).filter(|invitation| now < invitation.expires);
         open.map(|invitation| &invitation.invite).ok_or(Refusal::InvitationVoid)
+    }
+
+    /// The member whom an invitation brings back, after they left or were put out.
+    pub fn returning(&self, token: &Digest, now: WallTime) -> Option<MemberId> {
+        namesake(self, self.invitation(token, now).ok()?)
+            .ok()?
+            .filter(|&member| !self.team[member].presence.is_in())
     }
 
     /// The invitation of a key that has asked to join.

@@ -3,6 +3,7 @@
 mod door;
 mod ingest;
 mod joining;
+mod people;
 mod presence;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ pub use ingest::Ingest;
 pub(crate) use ingest::{open_ingest, revoke_ingest};
 pub use joining::{Entrant, ticket};
 pub(crate) use joining::{answer, invite, join, knock, namesake, renew, set_team};
+pub(crate) use people::{set_rank, share};
 pub(crate) use presence::{agree, leave, revoke, set_presence};
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +34,7 @@ pub(crate) struct Access {
     pub grants: Vec<Grant>,
     tokens: BTreeMap<Digest, GrantId>,
     pub ingests: BTreeMap<Digest, Ingest>,
-    ingests_made: usize,
+    pub ingests_made: usize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

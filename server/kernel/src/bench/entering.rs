@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use atelier_api::{
-    BenchRun, Entry, Lack, MemberId, Nature, Parameter, TaskId, Value,
+    BenchRun, Entry, Lack, MemberId, Nature, Objective, Parameter, TaskId, Value,
     cell::{self, Cell, Convention, LARGEST},
     command::Enter,
     wording,
@@ -19,12 +19,16 @@ use crate::{
 const NOTE_CHARS: usize = 2_000;
 const EFFECTS_SHOWN: usize = 10;
 
+/// A yield can read a little over 100 %. Beyond this it is more likely a missing decimal point.
+const CREDIBLE_PERCENT: f64 = 110.0;
+
 pub(crate) fn enter(goal: &Goal, by: MemberId, Enter { entries, go_on }: Enter) -> Decided {
     let campaign = goal.course.campaign().filter(|campaign| campaign.bench);
     let campaign = campaign.ok_or(Refusal::NotNow("This goal's results do not come from the bench."))?;
     if goal.team[by].nature != Nature::Person {
         return Err(Refusal::NotYours { who: "a person" });
     }
+    goal.team.operators_only(by)?;
     limits::at_most("entries", entries.len(), limits::EXPERIMENTS as usize)?;
     let sheets = &goal.bench.sheets;
     let stored: BTreeMap<_, _> = sheets
@@ -39,6 +43,15 @@ pub(crate) fn enter(goal: &Goal, by: MemberId, Enter { entries, go_on }: Enter) 
             .map_err(|refusal| Refusal::invalid(format!("Run {id}: {refusal}"), refusal.remedy()))?;
     }
     amended.retain(|id, run| run != stored[id].1);
+    let is_high = |run: &BenchRun| run.result.is_ok_and(|value| value > CREDIBLE_PERCENT);
+    if is_a_share(&campaign.objective)
+        && !stored.values().any(|(_, run)| is_high(run))
+        && let Some(run) = amended.values().find(|run| is_high(run) && run.note.is_empty())
+    {
+        let problem =
+            format!("Run {}: {} is well over 100 %.", run.id, run.result_cell(&campaign.objective.measure));
+        return Err(Refusal::invalid(problem, "Correct it or, if it is right, give that run a note."));
+    }
     for (id, run) in &mut amended {
         let [before, now] = [stored[id].1, &*run].map(|run| run.cells(&campaign.objective.measure));
         run.corrected.extend(before.into_iter().filter(|(_, cell)| !cell.is_empty()));
@@ -173,13 +186,16 @@ fn setting(Parameter { label, domain }: &Parameter, typed: &Value) -> Result<Val
     }
 }
 
+fn is_a_share(objective: &Objective) -> bool {
+    objective.measure.contains('%') || objective.unit.as_deref() == Some("%")
+}
+
 fn effect(run: &BenchRun, before: &BenchRun, Campaign { objective, space, .. }: &Campaign) -> String {
     let measure = &objective.measure;
     let [now, was] = [run, before].map(|run| run.result_cell(measure));
     let result = run.result.map_or_else(|lack| lack.label().into(), |_| format!("{measure} {now}"));
     let was = (!was.is_empty() && was != now).then(|| format!(", in place of {was}"));
-    let is_share = measure.contains('%') || objective.unit.as_deref() == Some("%");
-    let doubt = (is_share && run.result.is_ok_and(|value| value > 100.0))
+    let doubt = (is_a_share(objective) && run.result.is_ok_and(|value| value > 100.0))
         .then(|| " That is over 100 %. Is it a slip?".into());
     let flaw = space.flaw_in(&run.used).map(|flaw| format!(" It {flaw}, which is outside the search space."));
     let [was, doubt, flaw] = [was, doubt, flaw].map(Option::unwrap_or_default);

@@ -158,7 +158,7 @@ impl Goal {
             .claimed_by
             .filter(|&holder| holder != by && by != OWNER && self.team[holder].presence.is_in());
         match (self.team.member(by)?.nature, holder) {
-            (Nature::Person, None) => Ok(task),
+            (Nature::Person, None) => self.team.operators_only(by).map(|()| task),
             (Nature::Person, Some(holder)) => {
                 Err(Refusal::AlreadyTaken { by: self.team[holder].name.clone() })
             }
@@ -244,7 +244,7 @@ fn give_up(id: HumanTaskId, task: &HumanTask, reason: String) -> Decision {
 
 /// The same as a repair task, for a failure that the lab has been working around.
 pub(crate) fn repair(goal: &Goal, by: MemberId) -> Decided {
-    team::owner_only(by)?;
+    goal.team.operators_only(by)?;
     if !goal.needs_floor()?.is_damaged() {
         return Err(Refusal::NotNow("Nothing is out of service."));
     }

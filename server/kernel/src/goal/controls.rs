@@ -11,11 +11,11 @@ use crate::{
     Goal, Refusal,
     decision::{Decided, Decision},
     limits,
-    team::{self, Task, owner_only},
+    team::{self, Task},
 };
 
 pub(crate) fn pause(goal: &Goal, by: MemberId) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     if goal.course.paused {
         return Err(Refusal::NotNow("The goal is already paused."));
     }
@@ -33,11 +33,12 @@ pub(crate) fn pause(goal: &Goal, by: MemberId) -> Decided {
         }
     });
     let devices = goal.devices_at_work().map(|(device, doing)| format!("{device} finishes {doing}."));
-    Ok(Decision::of(Event::Paused).reporting(or_else(members.chain(devices), "No work was under way.")))
+    Ok(Decision::of(Event::Paused { by })
+        .reporting(or_else(members.chain(devices).chain(beyond_reach(goal)), "No work was under way.")))
 }
 
 pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     let failed: Vec<_> = goal.team.live().filter(|(_, task)| task.state == TaskState::Failed).collect();
     if !goal.course.paused && failed.is_empty() {
         return Err(Refusal::NotNow("The goal is not paused, and nothing has failed."));
@@ -45,20 +46,20 @@ pub(crate) fn resume(goal: &Goal, by: MemberId) -> Decided {
     let retries =
         failed.iter().map(|(_, task)| format!("{} tries “{}” again.", name(goal, task), task.request.title));
     let held = in_hand(goal).map(|(name, task)| format!("{name} goes on with “{}”.", task.request.title));
-    Ok(Decision::of(Event::Resumed)
+    Ok(Decision::of(Event::Resumed { by })
         .then_all(failed.iter().map(|&(task, _)| team::Event::Reopened { task }))
         .reporting(or_else(retries.chain(held), "Work can start again.")))
 }
 
 pub(crate) fn set_speed(goal: &Goal, by: MemberId, SetSpeed { speed }: SetSpeed) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     goal.needs_floor()?;
     Ok(Decision::of(Event::SpeedSet { speed: limits::speed(speed)? }))
 }
 
 /// Freezes the floor first. Its resets, and the readings that it keeps, follow by themselves.
 pub(crate) fn stop(goal: &Goal, by: MemberId, now: WallTime) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     let kept = goal.active_run().map(|(_, job)| job).filter(|job| !job.readings.is_empty());
     let owed = || {
         goal.team.live().filter(|(id, task)| task.state.is_owed() && kept.is_none_or(|job| job.run != *id))
@@ -73,22 +74,23 @@ pub(crate) fn stop(goal: &Goal, by: MemberId, now: WallTime) -> Decided {
         goal.devices_at_work().map(|(device, doing)| format!("{device} stops {doing}, and is reset."));
     let readings =
         kept.map(|job| format!("The lab keeps {}.", wording::count(job.readings.len(), "finished reading")));
-    let effects = or_else(tasks.chain(devices).chain(readings), "No work was under way.");
+    let effects =
+        or_else(tasks.chain(devices).chain(readings).chain(beyond_reach(goal)), "No work was under way.");
 
     let decision = Decision::default()
         .then_all(goal.lab_time_at(now).map(|at| atelier_floor::Event::Frozen { at }))
         .then_all(owed().map(|(task, _)| team::Event::Cancelled { task }))
-        .then(Event::Ended(Ending { outcome: Outcome::Stopped, summary: None }));
+        .then(Event::Ended { by, ending: Ending { outcome: Outcome::Stopped, summary: None } });
     Ok(decision.reporting(effects))
 }
 
 pub(crate) fn change_lead(goal: &Goal, by: MemberId, to: MemberId) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     let team = &goal.team;
     let (old, new) = (&team[team.lead()].name, team.member(to)?);
     if new.presence != Presence::Active
         || new.role == Role::Assistant
-        || new.nature == Nature::Observed
+        || (new.nature != Nature::BuiltIn && !team.works(to))
         || (new.nature == Nature::BuiltIn && new.role != Role::Scientist)
     {
         return Err(Refusal::invalid(
@@ -110,7 +112,7 @@ pub(crate) fn revise(
     by: MemberId,
     Revise { title, purpose, success, experiments, target, no_target }: Revise,
 ) -> Decided {
-    owner_only(by)?;
+    goal.team.operators_only(by)?;
     let charter = &goal.course.charter;
     let kept = goal.course.campaign().and_then(|campaign| campaign.objective.target).filter(|_| !no_target);
     if [&title, &purpose, &success].iter().all(|text| text.is_none())
@@ -134,6 +136,7 @@ pub(crate) fn revise(
         }
     }
     Ok(Decision::of(Event::Revised {
+        by,
         title: limits::line("title", title.as_ref().unwrap_or(&charter.title), limits::TITLE_CHARS)?,
         purpose: limits::optional(
             "purpose",
@@ -175,4 +178,13 @@ fn or_else(effects: impl Iterator<Item = String>, none: &str) -> Vec<String> {
         _ => {}
     }
     effects
+}
+
+fn beyond_reach(goal: &Goal) -> Option<String> {
+    let is_observed = |member: &team::Member| member.nature == Nature::Observed;
+    goal.team
+        .members
+        .iter()
+        .any(is_observed)
+        .then(|| "Observed agents go on. Atelier can only watch them.".into())
 }

@@ -6,8 +6,8 @@ mod policy;
 mod rounds;
 
 use atelier_api::{
-    Authority, Brief, Content, ContentKind, Nature, Outcome, Purpose, Readings, Role, RoundId, RowKey,
-    TaskId, VersionId, WallTime, wording,
+    Authority, Brief, Content, ContentKind, MemberId, Nature, Outcome, Purpose, Readings, Role, RoundId,
+    RowKey, TaskId, VersionId, WallTime, wording,
 };
 pub(crate) use conclusion::Conclusion;
 pub(crate) use controls::{change_lead, pause, resume, revise, set_speed, stop};
@@ -62,6 +62,7 @@ pub enum Event {
         charter: Box<Charter>,
     },
     Revised {
+        by: MemberId,
         title: String,
         purpose: String,
         success: String,
@@ -83,9 +84,16 @@ pub enum Event {
     SpeedSet {
         speed: f64,
     },
-    Paused,
-    Resumed,
-    Ended(Ending),
+    Paused {
+        by: MemberId,
+    },
+    Resumed {
+        by: MemberId,
+    },
+    Ended {
+        by: MemberId,
+        ending: Ending,
+    },
 }
 
 /// The first events of a goal.
@@ -211,7 +219,7 @@ impl Course {
     fn apply_own(&mut self, event: Event, at: WallTime, team: &Team, changes: &mut Changes) {
         match event {
             Event::Created { charter } => (self.charter, self.created) = (*charter, at),
-            Event::Revised { title, purpose, success, experiments, target } => {
+            Event::Revised { title, purpose, success, experiments, target, .. } => {
                 (self.charter.title, self.charter.purpose, self.charter.success) = (title, purpose, success);
                 if let Some(campaign) = &mut self.charter.campaign {
                     campaign.experiments = experiments.unwrap_or(campaign.experiments);
@@ -237,9 +245,9 @@ impl Course {
             Event::SpeedSet { speed } => {
                 self.charter.campaign.iter_mut().for_each(|campaign| campaign.speed = speed)
             }
-            Event::Paused => self.paused = true,
-            Event::Resumed => self.paused = false,
-            Event::Ended(ending) => self.ending = Some(ending),
+            Event::Paused { .. } => self.paused = true,
+            Event::Resumed { .. } => self.paused = false,
+            Event::Ended { ending, .. } => self.ending = Some(ending),
         }
     }
 }

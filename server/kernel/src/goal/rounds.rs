@@ -62,7 +62,7 @@ pub(crate) fn reanalyse(goal: &Goal, by: MemberId) -> Decided {
 }
 
 pub(crate) fn complete(goal: &Goal, by: MemberId, Complete { summary }: Complete) -> Decided {
-    if by != OWNER || !goal.awaits_a_last_look() {
+    if !goal.team.steers(by) || !goal.awaits_a_last_look() {
         lead_only(goal, by)?;
     }
     round_is_over(goal)?;
@@ -87,7 +87,9 @@ pub(crate) fn complete(goal: &Goal, by: MemberId, Complete { summary }: Complete
         _ => team::Event::Cancelled { task: id },
     });
     let outcome = goal.natural_end().unwrap_or(Outcome::Concluded);
-    Ok(Decision::default().then_all(ended).then(Event::Ended(Ending { outcome, summary })))
+    Ok(Decision::default()
+        .then_all(ended)
+        .then(Event::Ended { by: goal.team.lead(), ending: Ending { outcome, summary } }))
 }
 
 fn lead_only(goal: &Goal, by: MemberId) -> Result<(), Refusal> {

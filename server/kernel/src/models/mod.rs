@@ -172,11 +172,12 @@ impl Goal {
     /// Such a member may spend the endpoint's tokens.
     pub fn is_an_active_person(&self, member: MemberId) -> bool {
         (self.team[member].nature, self.team[member].presence) == (Nature::Person, Presence::Active)
+            && self.team.works(member)
     }
 
     /// Whether tasks can be put to a member.
     pub(crate) fn takes_tasks(&self, member: MemberId) -> bool {
-        self.team[member].nature.is_addressable()
+        self.team.works(member)
             && self.models.hosted.get(&member).is_none_or(|model| model.may.contains(&Permission::Work))
     }
 }

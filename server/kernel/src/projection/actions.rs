@@ -4,8 +4,8 @@
 use atelier_api::{
     Action, Brief, Command, MemberId, Nature, Role, TaskId, TaskState, VersionId,
     command::{
-        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Reanalyse, Recover, Resume, Review,
-        Stop, Take, TakeOver, Verdict, Withdraw,
+        Adopt, Cancel, Complete, HandOver, Object, OpenRound, Pause, Reanalyse, Recover, Restrict, Resume,
+        Review, Stop, Take, TakeOver, Verdict, Withdraw,
     },
     wording,
 };
@@ -92,6 +92,24 @@ impl View<'_> {
     }
 
     pub(super) fn version_actions(&self, version: VersionId) -> Vec<Action> {
+        let restrictions = [
+            self.offer(
+                "Restrict",
+                "Viewers and share links see its title and standing, and none of its words.",
+                None,
+                Restrict { version, lift: false },
+            ),
+            self.offer(
+                "Lift the restriction",
+                "Viewers and share links can read it.",
+                None,
+                Restrict { version, lift: true },
+            ),
+        ];
+        self.judgements(version).into_iter().chain(restrictions.into_iter().flatten()).collect()
+    }
+
+    pub(super) fn judgements(&self, version: VersionId) -> Vec<Action> {
         let team = self.team;
         let Some(task) = team.task_of(version).filter(|_| !team[version].superseded) else { return vec![] };
         let review = |verdict| Review { version, verdict, check: String::new() };

@@ -59,8 +59,10 @@ impl View<'_> {
     }
 
     pub(super) fn last_look(&self) -> Option<Need> {
-        let outcome =
-            self.goal.natural_end().filter(|_| self.audience == OWNER && self.goal.awaits_a_last_look())?;
+        let outcome = self
+            .goal
+            .natural_end()
+            .filter(|_| self.team.steers(self.audience) && self.goal.awaits_a_last_look())?;
         let best = self
             .goal
             .course

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use atelier_api::{
-    AdoptedFinding, ConclusionRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RoundId, RoundRow,
-    TaskState, VersionId, wording,
+    AdoptedFinding, ConclusionRow, GoalRow, GoalSummary, LabRow, MemberId, Phase, RESTRICTED, RoundId,
+    RoundRow, TaskState, TurningPoint, VersionId, wording,
 };
 
 use super::View;
@@ -33,6 +33,8 @@ impl View<'_> {
             reason,
             lead: self.team.lead(),
             yours: self.audience == OWNER,
+            steers: self.team.steers(self.audience),
+            sight: self.sight,
             updated: self.goal.updated,
             lab: course.campaign().map(|campaign| self.lab_row(campaign)),
             needs,
@@ -49,7 +51,10 @@ impl View<'_> {
             title: course.charter.title.clone(),
             phase: self.phase(self.needs().pop().map(|need| need.reason)).0,
             outcome: course.ending.as_ref().map(|ending| ending.outcome),
-            conclusion: course.conclusion.as_ref().map(|c| self.team[c.changed_by].record.headline.clone()),
+            conclusion: course
+                .conclusion
+                .as_ref()
+                .map(|c| self.quote(c.changed_by, &self.team[c.changed_by].record.headline)),
             progress: match course.campaign() {
                 Some(campaign) => {
                     format!("{} of {} experiments", self.goal.measured(), campaign.experiments)
@@ -117,15 +122,26 @@ impl View<'_> {
         let finding = |&version| self.finding(version, conclusion);
         Some(ConclusionRow {
             number: conclusion.number,
-            headline: self.team[conclusion.changed_by].record.headline.clone(),
-            replaces: conclusion.replaces.clone(),
+            headline: self.quote(conclusion.changed_by, &self.team[conclusion.changed_by].record.headline),
+            replaces: conclusion.replaces.clone().filter(|_| !self.hides_any() || conclusion.claim.is_some()),
             best: conclusion.claim.as_ref().map(|claim| claim.best.clone()),
             findings: shown.chain(last).map(finding).collect(),
             earlier_findings: earlier as u32,
-            summary: course.ending.as_ref().and_then(|ending| ending.summary.clone()),
-            story: chronicle.changed_conclusion.clone(),
-            turning_point: chronicle.turning_point.clone(),
+            summary: course
+                .ending
+                .as_ref()
+                .and_then(|ending| ending.summary.clone())
+                .map(|summary| self.quote_any(summary)),
+            story: self.story_rows(&chronicle.changed_conclusion),
+            turning_point: chronicle.turning_point.as_ref().map(|point| self.turning_point(point)),
         })
+    }
+
+    fn turning_point(&self, point: &TurningPoint) -> TurningPoint {
+        let story = self.story_rows(&point.story);
+        let [fallen, reason] = [&point.fallen, &point.reason]
+            .map(|words| if story == point.story { words.as_str() } else { RESTRICTED }.into());
+        TurningPoint { conclusion: point.conclusion, fallen, reason, story }
     }
 
     fn finding(&self, id: VersionId, conclusion: &Conclusion) -> AdoptedFinding {
@@ -137,8 +153,8 @@ impl View<'_> {
         AdoptedFinding {
             version: id,
             title: version.title(),
-            claim: version.record.summary.clone(),
-            before: version.record.revises.map(|earlier| team[earlier].record.summary.clone()),
+            claim: self.quote(id, &version.record.summary),
+            before: version.record.revises.map(|earlier| self.quote(earlier, &team[earlier].record.summary)),
             accepted_by: name(version.review.as_ref().map(|review| review.by)),
             adopted_by: name(version.adoption.map(|adoption| adoption.by)),
             authority: version.record.authority,

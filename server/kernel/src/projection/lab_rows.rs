@@ -8,7 +8,7 @@ use atelier_api::{
 
 use super::View;
 use crate::{
-    Goal, OWNER,
+    Goal,
     gateway::{HumanTask, OPERATION_WINDOW},
     run::Leave,
 };
@@ -83,7 +83,7 @@ impl View<'_> {
     /// The policy's questions, and the human tasks.
     pub(super) fn lab_needs(&self) -> impl Iterator<Item = Need> {
         let asking = self.goal.runs.queue.iter().filter(|run| {
-            self.audience == OWNER
+            self.team.steers(self.audience)
                 && run.leave() == Leave::Asked
                 && self.team[run.task].state == TaskState::Running
         });

@@ -14,15 +14,17 @@ mod observed_rows;
 mod roster;
 mod round_records;
 mod team_rows;
+mod veil;
 
 use atelier_api::{
-    Cursor, Digest, Frame, MemberId, MomentId, Nature, Replica, Role, RoundId, Row, RowKey, TaskId,
+    Cursor, Digest, Frame, MemberId, MomentId, Nature, Replica, Role, RoundId, Row, RowKey, Sight, TaskId,
     VersionId, WallTime,
 };
 pub(crate) use chronicle::Chronicle;
 pub use film::Filming;
 pub use roster::Consumed;
 pub use round_records::RoundRecords;
+pub use veil::Past;
 
 use crate::{
     Changes, Event, Goal, Refusal,
@@ -36,15 +38,16 @@ pub struct View<'a> {
     goal: &'a Goal,
     team: &'a Team,
     audience: MemberId,
+    sight: Sight,
     historical: bool,
 }
 
 impl Goal {
     pub fn view(&self, audience: MemberId) -> View<'_> {
-        View { goal: self, team: &self.team, audience, historical: false }
+        View { goal: self, team: &self.team, audience, sight: self.sight(audience), historical: false }
     }
 
-    /// Where a version's bytes are stored. Knowing a digest grants no read: this lookup does.
+    /// Where a version's bytes are stored. It checks no audience: call `View::may_read` first.
     pub fn digest_of(&self, version: VersionId) -> Result<&Digest, Refusal> {
         Ok(&self.team.version(version)?.record.digest)
     }
@@ -57,7 +60,14 @@ impl Goal {
         changes.touch(RowKey::Goal);
         changes.touch(RowKey::Member(self.team.lead()));
         match event {
-            Event::Goal(goal::Event::Paused | goal::Event::Resumed | goal::Event::Ended(_))
+            Event::Team(team::Event::Ranked { .. } | team::Event::Restricted { .. }) => {
+                let moments = self.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
+                let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
+                changes.rows.extend(self.current_keys().chain(moments).chain(notes).chain([RowKey::Chat]))
+            }
+            Event::Goal(
+                goal::Event::Paused { .. } | goal::Event::Resumed { .. } | goal::Event::Ended { .. },
+            )
             | Event::Team(
                 team::Event::LeadChanged { .. }
                 | team::Event::PresenceChanged { .. }
@@ -150,6 +160,7 @@ impl View<'_> {
         for key in changed {
             match self.row(key) {
                 Some(row) => frame.upserts.push(row),
+                None if self.sight == Sight::Link && matches!(key, RowKey::Note(_) | RowKey::Chat) => {}
                 None => frame.removals.push(key),
             }
         }
@@ -163,7 +174,11 @@ impl View<'_> {
         match key {
             RowKey::Goal => Some(Row::Goal(Box::new(self.goal_row()))),
             RowKey::Conclusion => self.conclusion_row().map(|row| Row::Conclusion(Box::new(row))),
-            RowKey::Member(id) => team.member(id).ok().map(|_| Row::Member(self.member_row(id))),
+            RowKey::Member(id) => team
+                .member(id)
+                .ok()
+                .filter(|member| member.nature != Nature::Link)
+                .map(|_| Row::Member(self.member_row(id))),
             RowKey::Task(id) => {
                 let shown = team.is_live(id) || recent(id.index(), team.tasks.len(), WINDOW);
                 shown.then(|| self.task_row(id).ok().map(Row::Task))?
@@ -176,10 +191,13 @@ impl View<'_> {
             }
             RowKey::Round(id) => recent(id.index(), goal.course.rounds.len(), ROUND_WINDOW)
                 .then(|| Row::Round(self.round_row(id))),
+            RowKey::Note(_) | RowKey::Chat if self.sight == Sight::Link => None,
             RowKey::Note(id) => {
                 team.recent_notes.iter().find(|note| note.id == id).map(|note| Row::Note(self.note_row(note)))
             }
-            RowKey::Moment(id) => goal.chronicle.moment(id).cloned().map(Row::Moment),
+            RowKey::Moment(id) => {
+                goal.chronicle.moment(id).map(|moment| Row::Moment(self.moment_row(moment)))
+            }
             RowKey::Chat => Some(Row::Chat(self.chat_row())),
             RowKey::Layout => goal.floor().map(|floor| Row::Layout(floor.layout.clone())),
             RowKey::Workcell => self.workcell_row().map(|row| Row::Workcell(Box::new(row))),

@@ -101,7 +101,7 @@ fn course(goal: &Goal, event: &goal::Event) -> Option<Draft> {
     let step = |by, deed: &str| Draft::new(team, Mark::Step, by, deed, RowKey::Goal);
     Some(match event {
         goal::Event::Created { .. } => step(OWNER, "created the goal"),
-        goal::Event::Revised { .. } => step(OWNER, "revised the goal").caption("Goal revised"),
+        goal::Event::Revised { by, .. } => step(*by, "revised the goal").caption("Goal revised"),
         goal::Event::RoundOpened { .. } | goal::Event::SpeedSet { .. } => return None,
         goal::Event::Reanalysed { .. } => {
             Draft { mark: Mark::Request, ..step(team.lead(), "asked for the closing analysis") }
@@ -110,12 +110,12 @@ fn course(goal: &Goal, event: &goal::Event) -> Option<Draft> {
         goal::Event::Retracted { version } => {
             step(team.lead(), &format!("retracted {}", team[*version].title())).caption("Retracted")
         }
-        goal::Event::Paused => step(OWNER, "paused the goal").caption("Paused"),
-        goal::Event::Resumed => step(OWNER, "resumed the goal"),
-        goal::Event::Ended(goal::Ending { summary: Some(summary), .. }) => {
-            step(team.lead(), "completed the goal").detail(summary).caption("Completed")
+        goal::Event::Paused { by } => step(*by, "paused the goal").caption("Paused"),
+        goal::Event::Resumed { by } => step(*by, "resumed the goal"),
+        goal::Event::Ended { by, ending: goal::Ending { summary: Some(summary), .. } } => {
+            step(*by, "completed the goal").detail(summary).caption("Completed")
         }
-        goal::Event::Ended(_) => step(OWNER, "stopped the goal").caption("Stopped"),
+        goal::Event::Ended { by, .. } => step(*by, "stopped the goal").caption("Stopped"),
     })
 }
 
@@ -134,6 +134,14 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
         Joined { nature: Nature::Observed, .. } => {
             let member = MemberId(team.members.len() as u32);
             Draft::new(team, Mark::Step, member, "was first observed", RowKey::Member(member))
+        }
+        Restricted { first, by, lifted } => {
+            let deed = format!(
+                "{} {}",
+                if *lifted { "lifted the restriction on" } else { "restricted" },
+                team[*first].record.name
+            );
+            Draft::new(team, Mark::Step, *by, deed, RowKey::Version(*first))
         }
         Embodied { member } => Draft::new(team, Mark::Step, *member, "joined", RowKey::Member(*member)),
         LeadChanged { to } if goal.chronicle.recent.len() > 1 || team[*to].nature != Nature::BuiltIn => {

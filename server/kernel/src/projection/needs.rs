@@ -1,8 +1,8 @@
 //! What waits for the audience: only what they can still complete.
 
 use atelier_api::{
-    Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RemarkKind, RowKey, TaskId, TaskState,
-    VersionId,
+    Admission, Brief, MemberId, Nature, Need, NeedKind, Presence, RemarkKind, RowKey, Sight, TaskId,
+    TaskState, VersionId,
     command::{Answer, Pass, Verdict},
     wording,
 };
@@ -18,7 +18,8 @@ impl View<'_> {
         let acts = self
             .team
             .member(self.audience)
-            .is_ok_and(|me| me.nature != Nature::BuiltIn && me.presence == Presence::Active);
+            .is_ok_and(|me| me.nature != Nature::BuiltIn && me.presence == Presence::Active)
+            && self.sight == Sight::Member;
         if !acts || self.goal.course.ending.is_some() {
             return vec![];
         }
@@ -83,17 +84,17 @@ impl View<'_> {
         };
         let about = |kind, version: VersionId, reason| Need {
             subject: RowKey::Version(version),
-            choices: self.version_actions(version),
+            choices: self.judgements(version),
             ..about_task(kind, team[version].record.author, reason, &team[version].record.summary)
         };
         let holder = team.assignee(task);
         match task.state {
-            TaskState::Failed if me == OWNER || me == requester => {
+            TaskState::Failed if team.steers(me) || me == requester => {
                 let reason = format!("{} could not do “{title}”", name(holder));
                 Some(about_task(NeedKind::Attend, holder, reason, task.remark.as_deref().unwrap_or_default()))
             }
             TaskState::Lapsed
-                if me == OWNER || me == requester || (is_agent && team.may_recover(task, me)) =>
+                if team.steers(me) || me == requester || (is_agent && team.may_recover(task, me)) =>
             {
                 let reason = format!("{}'s lease on “{title}” ran out", name(holder));
                 Some(about_task(

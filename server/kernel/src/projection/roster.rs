@@ -1,9 +1,9 @@
 //! The Team page, and an outside agent's inbox. Both are reads of their own, beside the snapshot.
 
 use atelier_api::{
-    GrantId, Inbox, MemberId, Nature, NeedKind, NoteId, Phase, Presence, Roster, RosterEntry, SeatId,
+    GrantId, Inbox, MemberId, Nature, NeedKind, NoteId, Phase, Presence, Rank, Roster, RosterEntry, SeatId,
     SeatRow, WallTime,
-    command::{Leave, Revoke, SetPresence},
+    command::{Leave, Revoke, SetPresence, SetRank},
 };
 
 use super::View;
@@ -42,7 +42,7 @@ impl View<'_> {
                 expires: grants[newest].expires,
                 renewable_until: seat.renewable_until,
                 revoked: seat.revoked,
-                agreed: seat.agreed == digest,
+                agreed: seat.agreed == digest || self.team[seat.member].nature == Nature::Link,
                 last_heard: heard(id).unwrap_or_default().max(seat.last_act),
                 actions: self
                     .offer("Revoke", "Its whole chain of grants ends.", None, Revoke { grant })
@@ -66,12 +66,24 @@ impl View<'_> {
                 };
                 self.offer(label, effect, None, SetPresence { member: id, presence })
             };
-            member.actions.extend(changes.into_iter().filter_map(offer));
+            let ranks = Rank::ALL.map(|rank| {
+                self.offer(
+                    &format!("Make {}", format!("{rank:?}").to_lowercase()),
+                    rank.meaning(),
+                    None,
+                    SetRank { member: id, rank },
+                )
+            });
+            member.actions.extend(ranks.into_iter().flatten().chain(changes.into_iter().filter_map(offer)));
             member.actions.extend(
                 self.offer("Leave", "You are out. Your work stays.", None, Leave {})
                     .filter(|_| id == self.audience),
             );
-            RosterEntry { member, seats: self.goal.access.seats_of(id).filter_map(seat_row).collect() }
+            RosterEntry {
+                member,
+                seats: self.goal.access.seats_of(id).filter_map(seat_row).collect(),
+                sign_ins: vec![],
+            }
         };
         Roster {
             members: self.team.member_ids().map(entry).collect(),

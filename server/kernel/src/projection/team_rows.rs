@@ -1,9 +1,9 @@
 //! Members, tasks, versions and notes.
 
 use atelier_api::{
-    Activity, Brief, MemberId, MemberRow, Nature, NoteRow, NoteTag, ObjectionId, ObjectionRow, Presence,
-    Standing, TaskId, TaskRow, TaskState, Validity, VersionId, VersionLink, VersionRow, WallTime,
-    command::Verdict,
+    Activity, Brief, Digest, MemberId, MemberRow, Nature, NoteRow, NoteTag, ObjectionId, ObjectionRow,
+    Presence, ReviewReceipt, Standing, TaskId, TaskRow, TaskState, Validity, VersionId, VersionLink,
+    VersionRow, WallTime, Withdrawal, command::Verdict,
 };
 
 use super::View;
@@ -21,6 +21,7 @@ impl View<'_> {
             name: member.name.clone(),
             nature: member.nature,
             role: member.role,
+            rank: member.rank,
             presence: member.presence,
             team: member.team.clone(),
             activity,
@@ -144,6 +145,12 @@ impl View<'_> {
     fn task_status(&self, id: TaskId, task: &Task) -> String {
         let team = self.team;
         let remark = task.remark.as_deref().unwrap_or("Done");
+        let remark = match task.request.brief {
+            Brief::Challenge { version } | Brief::Review { version } if task.remark.is_some() => {
+                &self.quote(version, remark)
+            }
+            _ => remark,
+        };
         match task.state {
             TaskState::Blocked => match team.blocker(task).map(|blocker| &team[blocker]) {
                 Some(blocker) if blocker.state == TaskState::Cancelled => {
@@ -177,8 +184,9 @@ impl View<'_> {
             title: version.title(),
             number: record.number,
             kind: record.kind,
-            summary: record.summary.clone(),
-            digest: record.digest.clone(),
+            summary: self.quote(id, &record.summary),
+            restricted: team.is_restricted(id),
+            digest: if self.hides(id) { Digest(String::new()) } else { record.digest.clone() },
             authority: record.authority,
             author: record.author,
             requester: task.map(|task| team.requester(task)),
@@ -196,7 +204,10 @@ impl View<'_> {
                 .map(|&id| self.objection_row(id))
                 .collect(),
             reviewable: record.is_reviewable(),
-            review: version.review.clone(),
+            review: version
+                .review
+                .clone()
+                .map(|review| ReviewReceipt { check: self.quote(id, &review.check), ..review }),
             validity: team.validity(id),
             adoption: version.adoption,
             standing: self.standing(id),
@@ -226,16 +237,22 @@ impl View<'_> {
             id,
             by: objection.record.by,
             against: self.link(objection.record.version),
-            reason: objection.record.reason.clone(),
+            reason: self.quote(objection.record.version, &objection.record.reason),
             evidence: objection.record.evidence.iter().map(|&version| self.link(version)).collect(),
-            withdrawal: objection.withdrawal.clone(),
+            withdrawal: objection.withdrawal.as_ref().map(|gone| Withdrawal {
+                by: gone.by,
+                reason: self.quote(objection.record.version, &gone.reason),
+            }),
         }
     }
 
     pub fn note_row(&self, note: &Note) -> NoteRow {
         NoteRow {
             id: note.id,
-            text: note.record.text.clone(),
+            text: match (&note.record.tag, note.record.cites) {
+                (Some(NoteTag::Result), Some(version)) => self.quote(version, &note.record.text),
+                _ => note.record.text.clone(),
+            },
             by: note.record.by,
             at: note.at,
             to: note.record.to,

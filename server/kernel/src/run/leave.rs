@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Event, Run};
 use crate::{
-    Goal, OWNER, Refusal,
+    Goal, Refusal,
     decision::{Decided, Decision},
     team,
 };
@@ -102,7 +102,7 @@ fn fate(goal: &Goal, run: &Run, ruling: Ruling) -> Fate {
 }
 
 pub(crate) fn decide(goal: &Goal, by: MemberId, Decide { task, answer }: Decide) -> Decided {
-    team::owner_only(by)?;
+    goal.team.operators_only(by)?;
     let run = goal.runs.get(task).filter(|run| run.leave() == Leave::Asked);
     let run = run.ok_or(Refusal::NotNow("That task is not a run that waits for your approval."))?;
     if answer == Consent::Allow {
@@ -167,7 +167,7 @@ pub(crate) fn cancel(goal: &Goal, by: MemberId, run: &Run) -> Decided {
     if run.spec.direct.is_none() {
         return Err(Refusal::NotNow("A round's run ends only when the goal is stopped."));
     }
-    if by != OWNER && by != goal.team.requester(&goal.team[task]) {
+    if !goal.team.steers(by) && by != goal.team.requester(&goal.team[task]) {
         return Err(Refusal::NotYours { who: "the owner, or the member who requested this" });
     }
     let Some(job) = floor.job_of(task) else { return Ok(Decision::of(team::Event::Cancelled { task })) };

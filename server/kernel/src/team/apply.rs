@@ -23,6 +23,7 @@ impl Team {
                     nature,
                     role,
                     presence: Presence::Active,
+                    rank: None,
                     team: None,
                     judges,
                     silent: false,
@@ -41,6 +42,9 @@ impl Team {
                 edit.changes.door = true;
                 edit.team.members[member.index()].judges = judges;
             }
+            Event::Ranked { member, rank } => edit.team.members[member.index()].rank = Some(rank),
+            Event::Restricted { first, lifted: true, .. } => _ = edit.team.restricted.remove(&first),
+            Event::Restricted { first, .. } => _ = edit.team.restricted.insert(first),
             Event::Grouped { member, team } => {
                 edit.changes.touch(RowKey::Member(member));
                 edit.team.members[member.index()].team = team;

@@ -1,8 +1,8 @@
 //! The team's stored facts.
 
 use atelier_api::{
-    Authority, Brief, ContentKind, Digest, MemberId, Nature, NoteId, NoteTag, ObjectionId, Presence, Role,
-    RoundId, SeatId, TaskId, VersionId, WallTime, command::Verdict,
+    Authority, Brief, ContentKind, Digest, MemberId, Nature, NoteId, NoteTag, ObjectionId, Presence, Rank,
+    Role, RoundId, SeatId, TaskId, VersionId, WallTime, command::Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,16 @@ pub enum Event {
     Entrusted {
         member: MemberId,
         judges: bool,
+    },
+    Ranked {
+        member: MemberId,
+        rank: Rank,
+    },
+    /// `first` is the artifact's first version.
+    Restricted {
+        first: VersionId,
+        by: MemberId,
+        lifted: bool,
     },
     /// Into a subteam, or out of one.
     Grouped {

@@ -6,7 +6,7 @@ use atelier_api::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Event, OWNER, Party, Task, Team};
+use super::{Event, Party, Task, Team};
 use crate::{
     Goal, Refusal,
     decision::{Decided, Decision},
@@ -81,7 +81,7 @@ pub(crate) fn take(
 
 pub(crate) fn recover(team: &Team, by: MemberId, Recover { task: id }: Recover) -> Decided {
     let task = team.task(id)?;
-    if by != OWNER && by != team.requester(task) {
+    if !team.steers(by) && by != team.requester(task) {
         return Err(Refusal::NotYours { who: "its requester or the owner" });
     }
     match task.state {
@@ -157,7 +157,7 @@ impl Team {
     }
 
     pub fn takes_offers(&self, member: MemberId) -> bool {
-        self[member].nature.is_addressable() && self[member].presence == Presence::Active
+        self.works(member) && self[member].presence == Presence::Active
     }
 
     /// Once a task has been recovered, a role's is its holder's again and a check stays its own.

@@ -6,6 +6,7 @@ mod event;
 mod judging;
 mod leases;
 mod notes;
+mod restricting;
 mod returning;
 mod sources;
 mod tasks;
@@ -16,8 +17,8 @@ use std::{
 };
 
 use atelier_api::{
-    Adoption, Brief, MemberId, Nature, NoteId, ObjectionId, Presence, ReviewReceipt, Role, TaskId, TaskState,
-    Validity, VersionId, WallTime, Withdrawal, command::Verdict,
+    Adoption, Brief, MemberId, Nature, NoteId, ObjectionId, Presence, Rank, ReviewReceipt, Role, TaskId,
+    TaskState, Validity, VersionId, WallTime, Withdrawal, command::Verdict,
 };
 pub(crate) use consequences::consequence;
 pub use event::*;
@@ -25,6 +26,7 @@ pub(crate) use judging::{adopt, object, pass, review, withdraw};
 pub use leases::Hold;
 pub(crate) use leases::{Hand, lapse, recover, take};
 pub(crate) use notes::{mark_read, note};
+pub(crate) use restricting::restrict;
 pub(crate) use returning::{Gist, attach, done, draft_if_late, hand_in};
 use serde::{Deserialize, Serialize};
 pub(crate) use sources::Quoted;
@@ -54,6 +56,8 @@ pub(crate) struct Team {
     pub objections: Vec<Objection>,
     pub recent_notes: VecDeque<Note>,
     pub applied_notes: BTreeSet<NoteId>,
+    /// The first version of each restricted artifact.
+    pub restricted: BTreeSet<VersionId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +65,7 @@ pub(crate) struct Member {
     pub name: String,
     pub nature: Nature,
     pub role: Role,
+    pub rank: Option<Rank>,
     pub presence: Presence,
     pub team: Option<String>,
     /// Whether reviews may be sent to them.
@@ -147,6 +152,19 @@ pub(crate) fn owner_only(by: MemberId) -> Result<(), Refusal> {
 impl Team {
     pub fn lead(&self) -> MemberId {
         self.lead.unwrap_or(OWNER)
+    }
+
+    pub fn steers(&self, member: MemberId) -> bool {
+        member == OWNER || self.member(member).is_ok_and(|member| member.rank == Some(Rank::Operator))
+    }
+
+    pub fn operators_only(&self, by: MemberId) -> Result<(), Refusal> {
+        self.steers(by).then_some(()).ok_or(Refusal::NotYours { who: "the owner or an operator" })
+    }
+
+    /// Whether they can be given work.
+    pub fn works(&self, member: MemberId) -> bool {
+        self[member].nature.is_addressable() && self[member].rank != Some(Rank::Viewer)
     }
 
     pub fn member_ids(&self) -> impl Iterator<Item = MemberId> + use<> {

@@ -110,7 +110,7 @@ pub(crate) fn hand_in(team: &Team, id: TaskId, hand: Hand, body: Body, mut gist:
     record(team, place, hand, body, gist)
 }
 
-pub(crate) fn attach(team: &Team, by: Hand, Attach { file, revises }: Attach) -> Decided {
+pub(crate) fn attach(team: &Team, by: Hand, Attach { file, revises, restricted }: Attach) -> Decided {
     if let Some(earlier) = revises {
         let version = team.version(earlier)?;
         if version.record.task.is_some() || version.record.draft || version.record.kind != ContentKind::File {
@@ -124,7 +124,11 @@ pub(crate) fn attach(team: &Team, by: Hand, Attach { file, revises }: Attach) ->
     team.may_revise(revises)?;
     let gist = file_gist(&file)?;
     let place = Place { task: None, name: gist.headline.clone(), revises, draft: false };
-    Ok(record(team, place, by, Body::new(Content::File(file)), gist).creating(team.next_version().0))
+    let first = revises.map_or(team.next_version(), |earlier| team.first_of(earlier));
+    let restriction = restricted.then_some(Event::Restricted { first, by: by.member, lifted: false });
+    Ok(record(team, place, by, Body::new(Content::File(file)), gist)
+        .then_all(restriction)
+        .creating(team.next_version().0))
 }
 
 /// Where a new version stands among the others.

@@ -182,7 +182,8 @@ fn work_that_nobody_else_can_review_waits_for_the_owner() {
 fn a_quotation_is_checked_against_its_attachment() {
     let mut play = three();
     let paper = file("The melting point\r\n  is 41 °C.");
-    let attached = VersionId(play.act(OWNER, Attach { file: paper.clone(), revises: None }).unwrap());
+    let attached =
+        VersionId(play.act(OWNER, Attach { file: paper.clone(), revises: None, restricted: false }).unwrap());
     let task = play.ask(AUTHOR, &[]);
     let mut quote = |words: &str| {
         let content =
@@ -196,7 +197,7 @@ fn a_quotation_is_checked_against_its_attachment() {
     };
     assert!(matches!(quote("is 14 °C"), Err(Refusal::Misquoted { .. })));
     let version = VersionId(quote("melting point is 41 °C").unwrap());
-    play.act(OWNER, Attach { file: file("Corrected"), revises: Some(attached) }).unwrap();
+    play.act(OWNER, Attach { file: file("Corrected"), revises: Some(attached), restricted: false }).unwrap();
     assert_eq!(play.version(version).standing, Standing::Stale);
 }
 
@@ -240,10 +241,10 @@ fn a_note_is_applied_only_when_an_act_cites_it() {
 }
 
 #[test]
-fn controls_are_the_owners() {
+fn controls_are_for_operators() {
     let mut play = three();
     for command in [Command::from(Pause {}), Resume {}.into(), Stop {}.into(), TakeOver {}.into()] {
-        assert_eq!(play.act(AUTHOR, command), Err(Refusal::NotYours { who: "the owner" }));
+        assert_eq!(play.act(AUTHOR, command), Err(Refusal::NotYours { who: "the owner or an operator" }));
     }
 }
 
@@ -318,8 +319,9 @@ fn one_file_under_two_names_is_one_source() {
     let mut play = three();
     for name in ["a.txt", "a (1).txt"] {
         let copy = File { name: name.into(), ..file("The same") };
-        let origin =
-            Origin::Attachment(VersionId(play.act(OWNER, Attach { file: copy, revises: None }).unwrap()));
+        let origin = Origin::Attachment(VersionId(
+            play.act(OWNER, Attach { file: copy, revises: None, restricted: false }).unwrap(),
+        ));
         let task = play.ask(AUTHOR, &[]);
         let version = play
             .hand_in(AUTHOR, task, finding("A", vec![Source { origin, quotation: String::new() }]))

@@ -105,7 +105,7 @@ impl Facts<'_> {
                 "Detector {detector:?} read {} for a standard of {CERTIFIED_VALUE}.",
                 wording::number(gain * CERTIFIED_VALUE)
             ),
-            None => format!("Detector {detector:?} has read no standard."),
+            None => format!("Detector {detector:?} had read no standard by then."),
         };
         let gains = checkpoint("gains", Finding, Detector::BOTH.map(state).join(" "), &["data", call]);
         let corrections = self.analysis.corrections.iter().map(|correction| {
@@ -226,7 +226,7 @@ impl Facts<'_> {
             (
                 "unconfirmed",
                 !stored && confirmed.is_none(),
-                "No new reading has been taken since the winner was chosen, so its value may flatter it.",
+                "This analysis came before any repeat of its winner, so its value may flatter it.",
             ),
             (
                 "outside",

@@ -1,5 +1,7 @@
 //! Reading one version: laid out, as stored, or as the file that was attached.
 
+use std::sync::Arc;
+
 use atelier_api::{Content, Document, MomentId, VersionId};
 use atelier_kernel::{Refusal, View};
 use axum::{
@@ -18,6 +20,7 @@ use crate::{
         caller::Visit,
         extract::{Path, Query},
     },
+    hub::Failure,
     reader::{self, Reader},
 };
 
@@ -32,6 +35,17 @@ pub struct When {
     at: Option<MomentId>,
 }
 
+impl Visit {
+    async fn may_read(&self, version: VersionId) -> Result<(), Failure> {
+        Ok(self.goal.read(|goal| goal.view(self.member).may_read(version)).await??)
+    }
+
+    async fn readable(&self, version: VersionId) -> Result<Arc<Content>, Failure> {
+        self.may_read(version).await?;
+        self.goal.content(version).await
+    }
+}
+
 pub async fn document(
     visit: Visit,
     Path(path): Path<VersionPath>,
@@ -39,12 +53,20 @@ pub async fn document(
 ) -> Answer<Document> {
     let facts = |view: View| Ok::<_, Refusal>((view.version_row(path.version)?, view.goal_row().lab));
     let (version, lab) = match when.at {
-        Some(moment) => facts(visit.goal.as_it_was(moment).await?.view(visit.member).historical()),
+        Some(moment) => facts(visit.goal.as_it_was(moment, visit.member).await?.view()),
         None => visit.goal.read(|goal| facts(goal.view(visit.member))).await?,
     }?;
-    let content = visit.goal.content(version.id).await?;
+    let content = match visit.readable(version.id).await {
+        Err(Failure::Refused(Refusal::Restricted)) => {
+            return Ok(Json(Document { version, blocks: reader::withheld(), changes: vec![] }));
+        }
+        content => content?,
+    };
     let earlier = match &version.revises {
-        Some(earlier) => Some(visit.goal.content(earlier.id).await?),
+        Some(earlier) => match visit.readable(earlier.id).await {
+            Err(Failure::Refused(Refusal::Restricted)) => None,
+            content => Some(content?),
+        },
         None => None,
     };
     let reader = Reader { lab: lab.as_ref(), base: &visit.path(), version };
@@ -52,11 +74,12 @@ pub async fn document(
 }
 
 pub async fn content(visit: Visit, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
+    visit.may_read(path.version).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], visit.goal.bytes(path.version).await?).into_response())
 }
 
 pub async fn file(visit: Visit, Path(path): Path<VersionPath>) -> Result<Response, Refused> {
-    let Content::File(file) = &*visit.goal.content(path.version).await? else {
+    let Content::File(file) = &*visit.readable(path.version).await? else {
         return Err(Refusal::Unknown { what: "file", id: path.version.0 }.into());
     };
     Ok(download(

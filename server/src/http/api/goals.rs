@@ -44,8 +44,12 @@ pub struct TaskPath {
 #[serde(deny_unknown_fields)]
 pub struct Nothing {}
 
-pub async fn list(State(server): State<Shared>, caller: Caller) -> Answer<GoalList> {
-    Ok(Json(GoalList { goals: server.hub.summaries(&caller.identity).await? }))
+pub async fn list(
+    State(server): State<Shared>,
+    caller: Caller,
+    Query(page): Query<Page>,
+) -> Answer<GoalList> {
+    Ok(Json(server.hub.list(&caller.identity, page.after).await?))
 }
 
 pub async fn overview(State(server): State<Shared>, caller: Caller) -> Answer<Overview> {
@@ -115,11 +119,11 @@ pub async fn notes(visit: Visit, Query(page): Query<Page>) -> Answer<NotePage> {
 }
 
 pub async fn moments(visit: Visit, Query(page): Query<Page>) -> Answer<MomentPage> {
-    Ok(Json(visit.goal.moments(MomentId(page.after)).await?))
+    Ok(Json(visit.goal.moments(visit.member, MomentId(page.after)).await?))
 }
 
 pub async fn replay(visit: Visit, Path(MomentPath { moment }): Path<MomentPath>) -> Answer<Replica> {
-    Ok(Json(visit.goal.as_it_was(moment).await?.view(visit.member).historical().snapshot()))
+    Ok(Json(visit.goal.as_it_was(moment, visit.member).await?.view().snapshot()))
 }
 
 pub async fn task(visit: Visit, Path(TaskPath { task }): Path<TaskPath>) -> Answer<TaskRow> {

@@ -35,8 +35,8 @@ pub async fn link(
 }
 
 impl Server {
-    /// It opens one run's tour and nothing else, for as long as the owner's token stays the same.
+    /// It opens one run's tour and nothing else.
     pub fn tour_key(&self, goal: &GoalId, run: TaskId) -> String {
-        atelier_kernel::digest(format!("tour/{goal}/{run}/{}", self.owner_token).as_bytes()).0
+        self.secret("tour", &run.to_string(), goal)
     }
 }

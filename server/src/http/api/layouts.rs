@@ -38,7 +38,7 @@ pub struct Which {
 /// With the number of its save. Until there is one, it is the current revision.
 async fn stored(server: &Server, caller: &Caller) -> Result<(Layout, u64), Refused> {
     caller.owner_only()?;
-    let saved = server.hub.store.current(WORKSPACE_LOG, DRAFT).await.map_err(Failure::from)?;
+    let saved = server.hub.store.current(WORKSPACE_LOG, DRAFT).await?;
     Ok(saved.unwrap_or_else(|| {
         (Layout { revision: 0, ..Layout::clone(&server.workspace.read(Workspace::current_layout)) }, 0)
     }))

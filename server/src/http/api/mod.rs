@@ -3,6 +3,7 @@
 mod artifacts;
 pub mod goals;
 mod joining;
+mod keeping;
 pub mod lab;
 pub mod layouts;
 pub mod models;
@@ -23,7 +24,7 @@ use aide::{
 use atelier_api::command::{self, Verb, VerbVisitor};
 use axum::{Json, Router, routing::get};
 
-use super::{Shared, stream};
+use super::{Shared, metrics, stream};
 
 type Answer<T> = Result<Json<T>, crate::problem::Refused>;
 
@@ -36,6 +37,7 @@ pub fn routes() -> Router<Shared> {
     let served = document.clone();
     let router = ApiRouter::new()
         .api_route("/healthz", get_with(async || "ok", says("Says that the server is up.")))
+        .api_route("/readyz", get_with(metrics::ready, says("Says whether it can take requests.")))
         .route("/api/openapi.json", get(async move || Json(served.get().cloned())))
         .api_route("/api/goals", get_with(goals::list, says("Lists your goals.")))
         .api_route(
@@ -229,6 +231,31 @@ pub fn routes() -> Router<Shared> {
         .api_route(
             "/api/arrivals",
             get_with(observing::arrivals, says("Says what telemetry has come. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/shares",
+            post_with(people::share, says("Makes a read-only link. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/archive",
+            get_with(keeping::export, says("Downloads the goal whole. For the owner.")),
+        )
+        .api_route("/api/archives", post_with(keeping::import, says("Adds an exported goal. For the owner.")))
+        .api_route(
+            "/api/goals/{id}/deletion",
+            get_with(keeping::preview, says("Says what deleting it would do. For the owner.")),
+        )
+        .api_route(
+            "/api/goals/{id}/deletion",
+            post_with(keeping::delete, says("Deletes it for good. For the owner.")),
+        )
+        .api_route(
+            "/api/sign-ins",
+            get_with(people::sign_ins, says("Lists the signed-in browsers. For the owner.")),
+        )
+        .api_route(
+            "/api/sign-ins/{sign_in}/revoke",
+            post_with(people::revoke_sign_in, says("Signs one browser out. For the owner.")),
         )
         .api_route(
             "/api/sign-ins",

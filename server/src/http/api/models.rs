@@ -47,17 +47,18 @@ pub struct RunPage {
     pub next: Option<u32>,
 }
 
-fn edited(
+/// The edit has not begun until it is awaited.
+async fn edited(
     server: &Server,
     caller: Caller,
-    edit: impl FnOnce(&hosting::Settings) -> Result<(), Refused>,
+    edit: impl Future<Output = Result<(), Refused>>,
 ) -> Answer<ModelSettings> {
     caller.owner_only()?;
-    edit(&server.models).map(|()| Json(server.models.shown()))
+    edit.await.map(|()| Json(server.models.shown()))
 }
 
 pub async fn settings(State(server): State<Shared>, caller: Caller) -> Answer<ModelSettings> {
-    edited(&server, caller, |_| Ok(()))
+    edited(&server, caller, server.models.refresh()).await
 }
 
 pub async fn set_endpoint(
@@ -65,11 +66,11 @@ pub async fn set_endpoint(
     caller: Caller,
     write: Write<EndpointSettings>,
 ) -> Answer<ModelSettings> {
-    edited(&server, caller, |models| models.set_endpoint(Some(write.body)))
+    edited(&server, caller, server.models.set_endpoint(Some(write.body))).await
 }
 
 pub async fn remove_endpoint(State(server): State<Shared>, caller: Caller) -> Answer<ModelSettings> {
-    edited(&server, caller, |models| models.set_endpoint(None))
+    edited(&server, caller, server.models.set_endpoint(None)).await
 }
 
 pub async fn save_profile(
@@ -77,7 +78,7 @@ pub async fn save_profile(
     caller: Caller,
     write: Write<ProfileFile>,
 ) -> Answer<ModelSettings> {
-    edited(&server, caller, |models| models.save_profile(&write.body.text, None))
+    edited(&server, caller, server.models.save_profile(&write.body.text, None)).await
 }
 
 pub async fn delete_profile(
@@ -85,7 +86,7 @@ pub async fn delete_profile(
     caller: Caller,
     Path(path): Path<ProfilePath>,
 ) -> Answer<ModelSettings> {
-    edited(&server, caller, |models| models.delete_profile(&path.name))
+    edited(&server, caller, server.models.delete_profile(&path.name)).await
 }
 
 pub async fn test(State(server): State<Shared>, caller: Caller, _: Write<Nothing>) -> Answer<EndpointTest> {
@@ -130,12 +131,7 @@ pub async fn found_proposed(server: &Server, visit: &Visit, confirm: &Confirm) -
 
 pub async fn runs(State(server): State<Shared>, visit: Visit, Query(page): Query<Page>) -> Answer<RunPage> {
     visit.caller.owner_only()?;
-    let mut runs = server
-        .hub
-        .store
-        .model_runs(&visit.id, page.after, RUNS_IN_A_PAGE + 1)
-        .await
-        .map_err(Failure::from)?;
+    let mut runs = server.hub.store.model_runs(&visit.id, page.after, RUNS_IN_A_PAGE + 1).await?;
     let next = (runs.len() > RUNS_IN_A_PAGE).then(|| page.after + RUNS_IN_A_PAGE as u32);
     runs.truncate(RUNS_IN_A_PAGE);
     Ok(Json(RunPage { runs, next }))

@@ -44,10 +44,9 @@ pub async fn open(
     write: Write<NewIngest>,
 ) -> Answer<Ingest> {
     caller.owner_only()?;
-    let (keyed, NewIngest { goal, name }) = (write.keyed(OWNER), write.body);
+    let (keyed, seed, NewIngest { goal, name }) = (write.keyed(OWNER), write.seed(), write.body);
     name.as_ref().map(|name| limits::line("name", name, limits::NAME_CHARS)).transpose()?;
     let goal = goal_or_new(&server, goal, "My agents", keyed.clone()).await?;
-    let seed = keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone());
     let token = format!("{}.{}", goal.id, server.secret("ingest", &seed, &goal.id));
     // A goal that was made for it has used the request's own key.
     let keyed = keyed.map(|keyed| KeyedRequest { key: digest(seed.as_bytes()), ..keyed });
@@ -67,10 +66,8 @@ pub async fn import(State(server): State<Shared>, caller: Caller, write: Write<I
                 .map_err(|why| unreadable(&title, why))?
                 .observations;
         }
-        for observation in &mut observations {
-            observation.saved = true;
-            scrub(observation, system::now_us());
-        }
+        observations.iter_mut().for_each(|observation| observation.saved = true);
+        scrub(&mut observations, system::now_us());
         members_of(&title, &observations)
     })?;
     let goal = goal_or_new(&server, goal, &title, keyed).await?;

@@ -1,19 +1,19 @@
-//! The team: inviting, the roster, each member's inbox, and signing out.
+//! The team: inviting, sharing, the roster, each member's inbox, and signing out.
 
 use std::time::Duration;
 
-use atelier_api::{Inbox, Invitation, Invite, Roster};
-use atelier_kernel::{Consumed, Entrant, Input, OWNER, digest, terms_digest, workspace};
+use atelier_api::{Inbox, Invitation, Invite, Roster, Share, ShareLink, SignInRow};
+use atelier_kernel::{Consumed, Entrant, Input, OWNER, Refusal, digest, terms_digest, workspace};
 use axum::{Json, extract::State, http::HeaderMap, response::NoContent};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Answer;
+use super::{Answer, goals::Nothing};
 use crate::{
     http::{
         Server, Shared,
         caller::{Caller, Visit},
-        extract::{Query, Write},
+        extract::{Path, Query, Write},
     },
     problem::Refused,
     system,
@@ -40,7 +40,7 @@ pub async fn invite(
     write: Write<Invite>,
 ) -> Answer<Invitation> {
     let keyed = write.keyed(visit.member);
-    let seed = keyed.as_ref().map_or_else(system::secret, |keyed| keyed.key.0.clone());
+    let seed = write.seed();
     let secret = |purpose| server.secret(purpose, &seed, &visit.id);
     let (code, bearer_only) = (secret("invitation"), write.body.bearer_only);
     let invitation = digest(code.as_bytes());
@@ -77,7 +77,16 @@ pub async fn roster(State(server): State<Shared>, visit: Visit, headers: HeaderM
 pub async fn roster_for(server: &Server, visit: &Visit, headers: &HeaderMap) -> Result<Roster, Refused> {
     let request_url =
         (visit.member == OWNER).then(|| server.public.link(headers, &format!("/goals/{}", visit.id)));
-    let roster = visit.goal.roster(visit.member).await?;
+    let mut roster = visit.goal.roster(visit.member).await?;
+    for sign_in in server.sign_ins().into_iter().filter(|_| visit.member == OWNER) {
+        let seat = sign_in.seats.iter().find(|(goal, _)| *goal == visit.id).map(|(_, member)| *member);
+        if let Some(entry) = seat
+            .or(sign_in.seats.is_empty().then_some(OWNER))
+            .and_then(|member| roster.members.get_mut(member.index()))
+        {
+            entry.sign_ins.push(sign_in);
+        }
+    }
     let profiles = if roster.invites { server.models.for_seats() } else { vec![] };
     Ok(Roster { request_url, profiles, ..roster })
 }
@@ -110,4 +119,56 @@ pub async fn sign_out_all(State(server): State<Shared>, caller: Caller) -> Resul
     caller.owner_only()?;
     server.workspace.record(workspace::Event::AllSignedOut).await?;
     Ok(NoContent)
+}
+
+pub async fn share(
+    State(server): State<Shared>,
+    visit: Visit,
+    headers: HeaderMap,
+    write: Write<Share>,
+) -> Answer<ShareLink> {
+    visit.caller.owner_only()?;
+    let (keyed, secret) = (write.keyed(OWNER), server.secret("share", &write.seed(), &visit.id));
+    let token = digest(format!("{}.{secret}", visit.id).as_bytes());
+    visit.goal.submit(Input::Share { token, share: write.body }, keyed).await?;
+    Ok(Json(ShareLink { url: server.public.link(&headers, &format!("/goals/{}/shared/{secret}", visit.id)) }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SignInPath {
+    sign_in: String,
+}
+
+impl Server {
+    /// Newest first.
+    fn sign_ins(&self) -> Vec<SignInRow> {
+        let mut all: Vec<_> =
+            self.workspace.read(|now| now.sign_ins(system::now()).map(|(_, row)| row).collect());
+        all.sort_by_key(|row| std::cmp::Reverse(row.began));
+        all
+    }
+}
+
+pub async fn sign_ins(State(server): State<Shared>, caller: Caller) -> Answer<Vec<SignInRow>> {
+    caller.owner_only().map(|()| Json(server.sign_ins()))
+}
+
+/// Gives those that are left.
+pub async fn revoke_sign_in(
+    State(server): State<Shared>,
+    caller: Caller,
+    Path(path): Path<SignInPath>,
+    _: Write<Nothing>,
+) -> Answer<Vec<SignInRow>> {
+    caller.owner_only()?;
+    let revoked = |now: &workspace::Workspace| {
+        let found = now.sign_ins(system::now()).find(|(_, row)| row.id == path.sign_in);
+        let (secret, _) = found.ok_or(Refusal::invalid(
+            "No browser is signed in under that id.",
+            "`atelier sign-ins` lists them.",
+        ))?;
+        Ok(Some(workspace::Event::SignedOut { secret: secret.clone() }))
+    };
+    server.workspace.decide(revoked).await?;
+    Ok(Json(server.sign_ins()))
 }
