@@ -61,7 +61,7 @@ class Agent:
         reply = await self.call("inbox")
         while tool := reply["next"]["tool"]:
             arguments = reply["next"]["arguments"]
-            if tool == "ask":
+            if tool == "ask" or arguments.get("verb") == "complete":
                 reply = await self.lead()
             elif tool == "done":
                 reply = await self.work(arguments["task"])

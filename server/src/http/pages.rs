@@ -9,7 +9,7 @@ use axum::{
     Router,
     extract::{Path, Request, State},
     http::{HeaderValue, StatusCode, header},
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
     routing::get,
 };
 use leptos::prelude::*;
@@ -128,6 +128,11 @@ async fn tour(
 
 async fn team(State(server): State<Shared>, Path(id): Path<GoalId>, request: Request) -> Response {
     let headers = request.headers().clone();
+    // A goal is deleted from this page, which then reloads.
+    let is_owner = server.person(&headers).is_some_and(|caller| caller.identity == Identity::Owner);
+    if is_owner && matches!(server.hub.store.deletion(&id).await, Ok(Some(_))) {
+        return Redirect::to("/").into_response();
+    }
     signed_in(&server, None, request, async |caller: Caller| {
         let visit = caller.visit(&server, id.clone()).await?;
         Ok(Page::Team { roster: roster_for(&server, &visit, &headers).await? })
