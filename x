@@ -155,7 +155,7 @@ with_postgres() (
 
 build() {
   need_rust
-  [[ -x $BINARY ]] || say "Building. The first build takes about 12 minutes on two cores; later ones take seconds."
+  [[ -x $BINARY ]] || say "Building. The first build takes 20 minutes or so on two cores; later ones take seconds."
   cargo build --release --locked
 }
 
