@@ -47,17 +47,22 @@ impl Audit {
         self.notes.extend(command["note"].is_object().then(|| (key.into(), fate)));
     }
 
-    pub async fn step(&mut self, sender: &str, duty: Duty, outcome: &Result<Receipt, Failure>) {
+    pub async fn events(&mut self) -> i64 {
+        sqlx::query_scalar("SELECT COUNT(*) FROM events").fetch_one(&mut self.database).await.unwrap()
+    }
+
+    /// `before` is how many events there were. A tick that finds nothing to do succeeds, and stores none.
+    pub async fn step(&mut self, sender: &str, duty: Duty, before: i64, outcome: &Result<Receipt, Failure>) {
         let lease = sqlx::query_scalar::<_, String>("SELECT holder FROM leases WHERE duty = $1")
             .bind(duty.to_string());
         let holder = lease.fetch_optional(&mut self.database).await.unwrap();
-        match outcome {
-            Ok(_) => self.require(
-                holder.as_deref() == Some(sender),
-                "a step was stored by a server that had lost its lease",
-            ),
-            Err(Failure::Deposed) => self.count("deposed"),
-            Err(_) => {}
+        let is_stored = self.events().await > before;
+        self.require(
+            !is_stored || holder.as_deref() == Some(sender),
+            "a step was stored by a server that had lost its lease",
+        );
+        if matches!(outcome, Err(Failure::Deposed)) {
+            self.count("deposed");
         }
     }
 

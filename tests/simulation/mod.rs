@@ -126,8 +126,9 @@ impl World {
     async fn send_the_step(&mut self, process: usize) {
         if let Some((duty, input)) = self.processes[process].step.take() {
             let holder = self.processes[process].hub.post.sharing.as_ref().unwrap().holder.clone();
+            let before = self.audit.events().await;
             let outcome = self.goal(process).await.submit_step(duty, input).await;
-            self.audit.step(&holder, duty, &outcome).await;
+            self.audit.step(&holder, duty, before, &outcome).await;
         }
     }
 
@@ -270,9 +271,11 @@ async fn simulate(seed: u64) -> BTreeMap<&'static str, u64> {
 #[tokio::test(flavor = "multi_thread")]
 async fn every_seed_passes_the_audit() {
     use futures::StreamExt;
-    let seeds: u64 = std::env::var("SEEDS").map_or(30, |seeds| seeds.parse().unwrap());
-    let mut runs =
-        futures::stream::iter(0..seeds).map(|seed| tokio::spawn(simulate(seed))).buffer_unordered(4);
+    let number = |name, usual: u64| std::env::var(name).map_or(usual, |given| given.parse().unwrap());
+    let (first, seeds) = (number("FIRST_SEED", 0), number("SEEDS", 30));
+    let mut runs = futures::stream::iter(first..first + seeds)
+        .map(|seed| tokio::spawn(simulate(seed)))
+        .buffer_unordered(4);
     let mut seen = BTreeMap::<_, u64>::new();
     while let Some(counts) = runs.next().await {
         counts.unwrap().into_iter().for_each(|(what, count)| *seen.entry(what).or_default() += count);
