@@ -66,8 +66,7 @@ impl Module {
             .args(["rustc", "--locked", "--crate-type", "cdylib", "--target", TARGET])
             .args(["--package", self.package, "--features", self.feature, "--profile", self.profile])
             .envs([("CARGO_TARGET_DIR", &target), ("CARGO_BUILD_BUILD_DIR", &target)])
-            .env_remove("CARGO_ENCODED_RUSTFLAGS")
-            .env_remove("RUSTFLAGS")
+            .env("CARGO_ENCODED_RUSTFLAGS", shared_flags())
             .env_remove("RUSTC_WORKSPACE_WRAPPER")
             .status()?;
         ensure!(status.success(), "the {} wasm did not build", self.name);
@@ -89,7 +88,12 @@ impl Module {
     }
 }
 
-/// Leptos gives every erased view a second way to hydrate, which only `hydrate_lazy` calls. It is a sixth of the app.
+/// Erasure changes the HTML, so both halves must agree on it, and `cargo install --git` ignores .cargo/config.toml.
+fn shared_flags() -> &'static str {
+    if env::var_os("CARGO_CFG_ERASE_COMPONENTS").is_some() { "--cfg\x1ferase_components" } else { "" }
+}
+
+/// Leptos gives every erased view a second way to hydrate, which only `hydrate_lazy` calls.
 ///
 /// Only the futures' bodies go. The functions around them can be merged with ones that are called.
 fn drop_async_hydration(module: &mut walrus::Module) {
