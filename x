@@ -25,7 +25,7 @@ usage() {
 ./x dist             Pack the binary, with a checksum, under target/dist/.
 ./x dev [OPTIONS]    Serve a debug build, and rebuild it whenever a source file changes.
 ./x bench [NAME]     Run the benchmarks, or one. `--data DIR` adds public data from DIR/tables and DIR/maps.
-                     These run only when named: frames, latency, soak, phoenix.
+                     These run only when named: frames, latency, soak, phoenix, postgres.
 END
 }
 
@@ -115,9 +115,11 @@ need_binary() {
   fi
 }
 
+# The headless shell opens a page for a tenth of the work that the whole browser needs.
 need_chromium() {
-  [[ -n ${CHROMIUM:-} ]] || has chromium || system_package "Chromium" chromium "brew install chromium    # or set CHROMIUM to a browser's path"
-  CHROMIUM="${CHROMIUM:-$(command -v chromium)}"
+  [[ -n ${CHROMIUM:-} ]] || has chromium-headless-shell ||
+    system_package "Chromium's headless shell" chromium-headless-shell "brew install chromium    # and set CHROMIUM to its path"
+  CHROMIUM="${CHROMIUM:-$(command -v chromium-headless-shell)}"
   export CHROMIUM
 }
 
@@ -184,7 +186,8 @@ lint() {
 
 test_rust() {
   need_rust
-  with_postgres test_both_databases
+  # Some tests mostly wait.
+  RUST_TEST_THREADS=$(($(getconf _NPROCESSORS_ONLN) + 1)) with_postgres test_both_databases
 }
 
 test_both_databases() {
@@ -376,6 +379,10 @@ case "$command ${1:-}" in
   "dist ") dist ;;
   "dev "*) dev "$@" ;;
   "bench frames" | "bench latency" | "bench soak") bench_browser "$1" ;;
+  "bench postgres")
+    need_rust
+    ATELIER_TEST_ON_POSTGRES=1 with_postgres cargo bench --locked --bench bench -- interfaces wake
+    ;;
   "bench phoenix")
     need_rust
     need_python tests/bench/phoenix.txt python-phoenix

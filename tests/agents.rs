@@ -75,6 +75,20 @@ async fn no_secret_reaches_the_server_and_no_verb_falls_back_to_the_owner() {
 }
 
 #[tokio::test]
+async fn a_suggested_command_names_what_must_be_filled_in() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let goal = server.question().await;
+    let [author, reviewer] = ["author", "reviewer"].map(|name| scratch.member(&goal, name, &[]));
+    server.owner.act(&goal, "ask", json!({"title": "Weigh it", "to": 2})).await.ok();
+    let taken = scratch.prints(&["take", "--home", &author.home]);
+    assert!(taken.contains(" --text TEXT\n"), "{taken}");
+    let version = author.call(&["done", "It is 5 g."])["version"].to_string();
+    let read = scratch.prints(&["read", &version, "--home", &reviewer.home]);
+    assert!(read.contains(" --check CHECK") && read.contains(" --verdict VERDICT"), "{read}");
+}
+
+#[tokio::test]
 async fn a_wait_rings_only_for_what_is_addressed_and_the_hook_line_holds_no_text() {
     let scratch = Scratch::new();
     let server = scratch.serve();

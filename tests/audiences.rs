@@ -234,7 +234,9 @@ async fn a_sign_in_or_a_link_is_revoked_and_a_rank_changed_at_once() {
         Listener::after(&person, &goal, person.rows(&goal).await).await,
         Listener::after(&link, &goal, link.rows(&goal).await).await,
     ];
-    scratch.prints(&["sign-ins", "--revoke", &scratch.prints(&["sign-ins"])[..12]]);
+    let signed_in = scratch.prints(&["sign-ins"]);
+    assert!(signed_in.contains("Person in “A question”"), "{signed_in}");
+    scratch.prints(&["sign-ins", "--revoke", &signed_in[..12]]);
     owner.act(&goal, "revoke", json!({"grant": 1})).await.ok();
     for listener in &mut listeners {
         while listener.hear().await.unwrap() != "revoked" {}

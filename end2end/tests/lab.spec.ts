@@ -79,6 +79,7 @@ test("the map is picked, zoomed and turned, and shares its selection with the st
   const label = (await map.locator(".labels li", { hasText: "Reactor 2" }).boundingBox())!;
   await page.mouse.click(label.x + label.width / 2, label.y + label.height + 22);
   await expect(region(page, "Selected").getByRole("heading", { name: "Reactor 2" })).toBeVisible();
+  if (!hasTouch) await expect(map.locator(".frame")).toHaveAttribute("title", "Reactor 2");
 
   await press(page, "Request an action…");
   await answer(page, { "°C": "80", min: "2" });

@@ -75,6 +75,7 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   await item(page, "Run 2").getByLabel("Outcome").selectOption("failed");
   await enter("Round 1", { 1: "fourty" });
   await expect(page.getByRole("alert")).toContainText("Run 1: “fourty” for yield is not a number");
+  await expect(page.locator(".run", { hasText: "is not a number" })).toHaveAccessibleName("Run 1");
   await enter("Round 1", { 1: "40,5" });
   await expect(page.locator(".best")).toContainText("105 %");
 

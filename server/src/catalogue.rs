@@ -21,6 +21,13 @@ impl Entry {
         Self { name, summary, schema, main: None }
     }
 
+    pub fn requires(&self, field: &str) -> bool {
+        self.schema
+            .get("required")
+            .and_then(Value::as_array)
+            .is_some_and(|all| all.iter().any(|name| name == field))
+    }
+
     pub fn with_main(self, field: &'static str) -> Self {
         Self { main: Some(field), ..self }
     }

@@ -317,18 +317,3 @@ pub fn roster(roster: &Roster) -> String {
     text.section("Requests", roster.requests.iter().map(request));
     text.0.join("\n\n")
 }
-
-pub fn sign_ins(all: &[atelier_api::SignInRow]) -> String {
-    let line = |row: &atelier_api::SignInRow| {
-        let seats: Vec<_> =
-            row.seats.iter().map(|(goal, member)| format!("member {member} of goal {goal}")).collect();
-        let who = if seats.is_empty() { "the owner".into() } else { seats.join(", ") };
-        let left = wording::duration(row.expires.0.saturating_sub(crate::system::now().0) / 1_000);
-        format!("{}  {who}, for {left} more", row.id)
-    };
-    if all.is_empty() {
-        "No browser is signed in.".into()
-    } else {
-        all.iter().map(line).collect::<Vec<_>>().join("\n")
-    }
-}

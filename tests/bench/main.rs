@@ -6,10 +6,14 @@ mod agents;
 mod baseline;
 mod campaigns;
 mod history;
+mod interfaces;
 mod lab;
 mod layouts;
 mod optimiser;
 mod scale;
+#[path = "../models/script.rs"]
+#[expect(dead_code, reason = "the tests use the rest")]
+mod script;
 mod serving;
 mod spans;
 #[path = "../support/mod.rs"]
@@ -70,7 +74,7 @@ async fn main() {
             "start" => serving::start().await,
             "bytes" => serving::bytes().await,
             "objections" => campaigns::objections(),
-            "interfaces" => serving::interfaces().await,
+            "interfaces" => interfaces::interfaces().await,
             "wake" => agents::wake().await,
             "commands" => agents::commands().await,
             "claims" => agents::claims().await,

@@ -66,17 +66,6 @@ pub fn well_stocked(experiments: u32) -> serde_json::Value {
     goal
 }
 
-pub async fn interfaces() {
-    let scratch = Scratch::new();
-    let server = scratch.serve();
-    for experiments in [20, 1_000] {
-        let goal = server.create(well_stocked(experiments)).await;
-        let events = server.owner.completed(&goal).await.cursor.seq;
-        println!("  a campaign of {experiments} experiments and {events} events");
-        reads_and_writes(&scratch, &server, &goal).await;
-    }
-}
-
 pub async fn reads_and_writes(scratch: &Scratch, server: &Server, goal: &str) {
     let owner = &server.owner;
     for (what, path) in [

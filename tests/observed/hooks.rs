@@ -58,6 +58,13 @@ async fn hooks_spool_while_the_server_is_down_and_an_agent_that_then_joins_is_on
     );
 
     scratch.json(&["connect", "claude", "--goal", id, "--name", "Ada"]);
+    server.owner.note(&goal, "Hello").await;
+    let settings: Value =
+        serde_json::from_slice(&std::fs::read(format!("{home}/settings.json")).unwrap()).unwrap();
+    let reminder = settings["hooks"]["UserPromptSubmit"][0]["hooks"][1]["command"].as_str().unwrap();
+    let printed =
+        std::process::Command::new("sh").args(["-c", reminder]).env_clear().output().unwrap().stdout;
+    assert_eq!(String::from_utf8_lossy(&printed), "Atelier: 1 item from Owner. Call inbox to read.\n");
     send("SessionEnd", json!({}));
     let rows = server.owner.until(&goal, |rows| view(rows).iter().all(|line| line.contains("Ended"))).await;
     assert_eq!(
@@ -67,4 +74,14 @@ async fn hooks_spool_while_the_server_is_down_and_an_agent_that_then_joins_is_on
     assert_no_marker(&scratch.path(""));
     scratch.json(&["connect", "claude", "--goal", id, "--name", "Ada", "--undo"]);
     assert_eq!(server.owner.get(&format!("{goal}/team")).await.ok()["ingests"], json!([]));
+}
+
+#[tokio::test]
+async fn live_agents_share_one_goal_until_it_ends() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let first = scratch.json(&["observe"])["goal"].clone();
+    assert_eq!(scratch.json(&["connect", "codex", "--observe"])["goal"], first);
+    server.owner.act(&format!("/api/goals/{}", first.as_str().unwrap()), "stop", json!({})).await.ok();
+    assert_ne!(scratch.json(&["observe"])["goal"], first);
 }

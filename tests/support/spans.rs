@@ -77,10 +77,12 @@ pub fn encode(spans: Vec<Span>) -> Vec<u8> {
 impl Server {
     /// A new goal's path, and a sender with its ingest token.
     pub async fn sender(&self) -> (String, Caller) {
-        let ingest = self.owner.post("/api/ingest-tokens", json!({})).await.ok();
+        let goal = self.question().await;
+        let ingest =
+            self.owner.post("/api/ingest-tokens", json!({"goal": goal.rsplit('/').next()})).await.ok();
         let sender =
             self.stranger().with("authorization", &format!("Bearer {}", ingest["token"].as_str().unwrap()));
-        (format!("/api/goals/{}", ingest["goal"].as_str().unwrap()), sender)
+        (goal, sender)
     }
 }
 

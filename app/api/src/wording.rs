@@ -57,6 +57,22 @@ pub fn settings(conditions: &Conditions, parameters: &[Label]) -> Vec<String> {
     parameters.iter().filter_map(setting).collect()
 }
 
+/// As in "yield (%)". A name that gives the unit already stays as it is.
+pub fn titled(name: &str, unit: &Option<String>) -> String {
+    match unit {
+        Some(unit) if unit_in(name) != Some(unit) => format!("{name} ({unit})"),
+        _ => name.into(),
+    }
+}
+
+/// What stands where a heading's unit would, as in "Yield (%)", "time [min]" or "Yield %".
+pub fn unit_in(heading: &str) -> Option<&str> {
+    match heading.strip_suffix([')', ']']) {
+        Some(open) => open.rsplit_once(['(', '[']).map(|(_, unit)| unit.trim()),
+        None => heading.ends_with('%').then_some("%"),
+    }
+}
+
 /// The settings on one line, with long names such as SMILES cut short.
 pub fn brief_settings(conditions: &Conditions, parameters: &[Label]) -> String {
     settings(conditions, parameters)

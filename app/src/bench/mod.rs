@@ -4,7 +4,8 @@ mod drafts;
 
 use atelier_api::{
     BenchRun, Entry, LabRow, Label, Lack, ReadingId, Receipt, RowKey, SheetRow, TaskId, Value,
-    command::Enter, wording,
+    command::Enter,
+    wording::{self, titled},
 };
 use drafts::Drafts;
 use leptos::{html, prelude::*};
@@ -61,17 +62,19 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
             runs.len()
         )
     };
+    let refusal = RwSignal::new(String::new());
     let card = move |(place, id): (usize, ReadingId)| {
         when_changed(
             move || row.read().runs[place].clone(),
-            move |run| run_card(room, &lab.read_value(), id, run),
+            move |run| run_card(room, &lab.read_value(), (id, run), refusal),
         )
     };
     let save = move |fields: Fields| async move {
         let entries = entries(&fields, &lab.read_value(), &row.read_untracked());
-        let receipt =
-            client::send_command(&room.id(), &Enter { entries, go_on: false }.into(), &fields.key).await?;
-        room.dialogs.tell([vec!["Saved.".into()], receipt.effects].concat());
+        let saved =
+            client::send_command(&room.id(), &Enter { entries, go_on: false }.into(), &fields.key).await;
+        refusal.try_set(saved.as_ref().err().map(|failed| failed.message.clone()).unwrap_or_default());
+        room.dialogs.tell([vec!["Saved.".into()], saved?.effects].concat());
         Ok(())
     };
     let list = NodeRef::<html::Ol>::new();
@@ -103,10 +106,6 @@ fn input(label: String, name: String, value: String) -> AnyView {
     field(label, "", view! { <input name=name value=value autocomplete="off" /> })
 }
 
-fn titled(name: &str, unit: &Option<String>) -> String {
-    unit.as_ref().map_or(name.into(), |unit| format!("{name} ({unit})"))
-}
-
 /// What each of a run's fields holds when it is drawn.
 fn shown(lab: &LabRow, run: &BenchRun) -> (String, &'static str) {
     match run.result {
@@ -115,7 +114,12 @@ fn shown(lab: &LabRow, run: &BenchRun) -> (String, &'static str) {
     }
 }
 
-fn run_card(room: Room, lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
+fn run_card(
+    room: Room,
+    lab: &LabRow,
+    (id, run): (ReadingId, BenchRun),
+    refusal: RwSignal<String>,
+) -> AnyView {
     let (objective, (result, lack)) = (&lab.objective, shown(lab, &run));
     let used = |name: &String| run.used.get(name).map(Value::to_string).unwrap_or_default();
     let setting = |Label { name, unit }: &Label| {
@@ -142,11 +146,14 @@ fn run_card(room: Room, lab: &LabRow, id: ReadingId, run: BenchRun) -> AnyView {
     let drafts = Drafts(format!("{}.{held}.{}.{}", room.id(), run.corrected.len(), run.note));
     let (card, kept) = (NodeRef::<html::Li>::new(), drafts.clone());
     card.on_load(move |card| kept.restore(&card));
+    let fault =
+        move || refusal.read().strip_prefix(&format!("Run {id}: ")).and_then(|why| paragraph("refusal", why));
     view! {
         <li class="run" aria-label=format!("Run {id}") node_ref=card on:input=move |event| _ = drafts.keep(&event)>
             <p><strong>{format!("Run {id}")}</strong> <small>{run.kind()}</small> <small data-tone=tone>{state}</small></p>
             <dl>{lab.parameters.iter().map(setting).collect_view()}</dl>
             <div class="entries">{input(titled(&objective.measure, &objective.unit), format!("result-{id}"), result)} {others.collect_view()}</div>
+            {fault}
             {paragraph("muted prose", run.note.clone())}
             <details>
                 <summary>"Skip, failed, other conditions or a note"</summary>

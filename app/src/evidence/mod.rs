@@ -114,6 +114,13 @@ fn summary(evidence: &Evidence, linked: bool, explanation: Option<AnyView>) -> A
             </li>
         }
     };
+    let (stages, left_out): (Vec<_>, Vec<_>) = evidence
+        .chain
+        .iter()
+        .partition(|stage| evidence.bench.is_some() || stage.state != StageState::NotApplicable);
+    let left_out = left_out.iter().map(|stage| stage.name.as_str()).collect::<Vec<_>>().join(", ");
+    let left_out = (!left_out.is_empty())
+        .then(|| paragraph("muted", format!("Not applicable without a lab: {left_out}.")));
     let gap = |RecordGap { at, text }: &RecordGap| {
         let is_stage = evidence.chain.iter().any(|stage| stage.name == *at);
         format!("{}: {text}", if is_stage { at } else { "Analysis" })
@@ -128,7 +135,8 @@ fn summary(evidence: &Evidence, linked: bool, explanation: Option<AnyView>) -> A
         {explanation}
         <section id="chain" aria-label="Chain">
             <h2>"Where it came from"</h2>
-            <ol class="chain">{evidence.chain.iter().map(stage).collect_view()}</ol>
+            <ol class="chain">{stages.into_iter().map(stage).collect_view()}</ol>
+            {left_out}
         </section>
     }
     .into_any()

@@ -118,7 +118,7 @@ pub fn folio(room: Room) -> AnyView {
             let Some(conclusion) = conclusion else {
                 return paragraph("empty", "Nothing has been adopted yet.").into_any();
             };
-            let measure =
+            let headline =
                 conclusion.best.as_ref().zip(terms.as_ref()).map(|(best, (objective, _, repeats))| {
                     format!("{} {}, {}", objective.measure, conclusion.headline, best.basis(*repeats))
                 });
@@ -132,7 +132,6 @@ pub fn folio(room: Room) -> AnyView {
                 };
                 view! { <dl class="facts">{parameters.into_iter().map(setting).collect_view()}</dl> }
             });
-            let headline = measure;
             let left_out = (conclusion.earlier_findings > 0).then(|| {
                 paragraph(
                     "empty",

@@ -71,6 +71,7 @@ pub fn GoalPage(
         <div
             class="goal"
             class:read-only=read_only
+            class:watching=move || room.goal(|goal| goal.watching)
             class:replaying=move || room.replaying()
             class:stale=move || matches!(room.link.get(), Link::Lost { .. })
             class:inspecting=move || room.selected().is_some()

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     client::{self, Key},
-    widgets::{button, each, paragraph, when_changed},
+    widgets::{button, each, hydrated, paragraph, when_changed},
 };
 
 const COMPOSER_ID: &str = "note-text";
@@ -86,10 +86,7 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
             .collect();
         (!words.is_empty()).then(|| view! { <p class="muted">{words.join(" · ")} {button("quiet", "Clear", move || room.draft.set(Draft::default()))}</p> })
     };
-    let others = move || {
-        let me = room.rows.read(Table::Members, |rows| rows.viewer());
-        forms::people(room).into_iter().filter(|(id, _)| *id != me.0).collect::<Vec<_>>()
-    };
+    let others = move || forms::others(room);
     let addressee = when_changed(others, move |others| {
         let choose =
             move |event| room.draft.write().to = event_target_value(&event).parse().ok().map(MemberId);
@@ -103,6 +100,7 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
             }
         })
     });
+    let ready = hydrated();
     let hint = if room.rows.peek(|rows| rows.goal.lab.is_some()) {
         "A note for people. The algorithms do not read it."
     } else {
@@ -112,7 +110,7 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
         <form class="composer live-only" on:submit=send>
             {about}
             <textarea id=COMPOSER_ID node_ref=text rows="2" aria-label="Note" placeholder=hint></textarea>
-            <div class="buttons">{addressee} <button>"Send"</button></div>
+            <div class="buttons">{addressee} <button disabled=move || !ready.get()>"Send"</button></div>
         </form>
     }
 }

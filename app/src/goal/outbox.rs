@@ -52,6 +52,7 @@ impl Outbox {
         let name = self.room.rows.peek(|rows| format!("atelier.outbox.{}.{}", rows.goal.id, rows.viewer()));
         let storage = window().local_storage().ok().flatten();
         let stored = storage.as_ref().and_then(|storage| {
+            // Not `client::parse`, which would alter the words before they are sent.
             serde_wasm_bindgen::from_value(js_sys::JSON::parse(&storage.get_item(&name).ok()??).ok()?).ok()
         });
         let mut unsent = stored.unwrap_or_else(|| self.unsent.get_untracked());

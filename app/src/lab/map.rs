@@ -56,12 +56,21 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
     };
     let step = move |zoom, shift_px| nudge(viewer.step(zoom, shift_px));
     let under = move |at| untrack(|| lab.read().pick(&camera.get()?, time(), at).map(model::key));
-    let pointing = RwSignal::new(false);
+    let hovered = RwSignal::new(None);
+    let details = move || match hovered.get()? {
+        RowKey::Device(id) => {
+            let (_, status) = list::status(projector, id, host.doubted.read().contains(&id));
+            let name = projector.layout.read_value().name(id).to_owned();
+            Some(if status.is_empty() { name } else { format!("{name}: {status}") })
+        }
+        RowKey::Rack(id) => Some(format!("Rack {id}")),
+        _ => None,
+    };
     area.on_load(move |area| {
         canvas::measure(area.clone().into(), move |_, size| viewport.set(size));
         canvas::listen(&area, frame, move |input| match input {
             Input::Nudge(by) => nudge(by),
-            Input::Hover(at) => pointing.set(under(at).is_some()),
+            Input::Hover(at) => hovered.set(under(at)),
             Input::Click(_) if projector.stop.get_untracked().is_some() => projector.hold(),
             Input::Click(at) if under(at) != host.selected.get_untracked() => host.select.run(under(at)),
             _ => {}
@@ -112,7 +121,7 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
                 </div>
             </div>
             <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", viewer.zoom())>
-                <div class="frame" class:pointing=pointing class:zoomed=move || { viewer.zoom() > 1.001 } node_ref=frame></div>
+                <div class="frame" title=details class:pointing=move || hovered.read().is_some() class:zoomed=move || { viewer.zoom() > 1.001 } node_ref=frame></div>
                 <ul class="labels" aria-hidden="true">{labels.collect_view()} {zones}</ul>
                 <p class="empty">"The map needs WebGPU or WebGL2, and is left out under the studio's List only. The list and the schedule show the same facts."</p>
             </div>

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use atelier_api::{Film, FloorRow, LabTime, Layout, TourStop};
 use leptos::prelude::*;
 
-use crate::canvas::now_ms;
-use crate::widgets::Lasting;
+use crate::{canvas::now_ms, widgets::Lasting};
 
 /// Long enough to read a stop's words.
 const STOP_MS: f64 = 3_500.0;

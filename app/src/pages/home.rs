@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use atelier_api::{GoalId, GoalList, GoalSummary, Heartbeat, InboxItem, Overview};
 use leptos::prelude::*;
 
-use super::brand;
+use super::{brand, outage};
 use crate::{
     Address,
     client::{self, Clock, Link},
@@ -65,9 +65,7 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
     view! {
         <header class="bar">
             {brand()}
-            <span class="link-state" data-link="lost">
-                {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
-            </span>
+            {outage(link)}
             {yours.then(|| view! { <a class="button quiet" href="/phone">"Open on phone"</a> <a class="button quiet" href="/settings">"Settings"</a> })}
             <form method="post" action="/sign-out"><button class="quiet">"Sign out"</button></form>
         </header>

@@ -8,7 +8,7 @@ use crate::{
     widgets::{Dialogs, Fields, Form, button, field, paragraph},
 };
 
-/// With no goal, each way makes one.
+/// With no goal, the server chooses one.
 pub fn observe_button(goal: Option<GoalId>) -> AnyView {
     let dialogs = expect_context::<Dialogs>();
     button("", "Observe agents…", move || {

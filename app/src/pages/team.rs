@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use atelier_api::{GoalId, Heartbeat, InboxItem, IngestRow, Nature, Roster, RosterEntry, SeatRow, Terms};
 use leptos::prelude::*;
 
-use super::{add_model_button, home::need, invite_button, keeping, observe_button};
+use super::{add_model_button, home::need, invite_button, keeping, observe_button, outage};
 use crate::{
     client::{self, Clock, Link},
     widgets::{Dialogs, actions, each, paragraph, when_changed},
@@ -90,9 +90,7 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     view! {
         <header class="bar">
             <nav aria-label="Breadcrumb"><a href="/">"Goals"</a> " / " <a href=format!("/goals/{}", goal.get_value())>{title}</a></nav>
-            <span class="link-state" data-link="lost">
-                {move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting")}
-            </span>
+            {outage(link)}
         </header>
         <main class="page">
             <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {yours.then(|| keeping::share_button(goal.get_value()))} {invite}</div></div>

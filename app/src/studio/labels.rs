@@ -9,12 +9,10 @@ use atelier_scene::{
 use leptos::prelude::*;
 
 use super::{Stage, boards::Face, cast::Spot};
-use crate::widgets::Lasting;
-use crate::widgets::each;
 use crate::{
     Address,
     goal::{Room, Table},
-    widgets::when_changed,
+    widgets::{Lasting, each, when_changed},
 };
 
 /// In plan units, which the styles scale.

@@ -4,10 +4,10 @@ use atelier_scene::{Camera, Nudge, Range, Vec2};
 use leptos::{html, prelude::*};
 use wasm_bindgen::prelude::wasm_bindgen;
 
-use crate::widgets::Lasting;
 use crate::{
     canvas::{Surface, now_ms},
     look::Look,
+    widgets::Lasting,
 };
 
 #[wasm_bindgen(raw_module = "./painter.js")]

@@ -100,9 +100,7 @@ impl Form {
         let Self { submit, send, cancel } = self;
         let (sending, refusal) = (RwSignal::new(false), RwSignal::new(None::<String>));
         let key = StoredValue::new(None::<Key>);
-        // Until the page is hydrated, submitting would only reload it and lose what was typed.
-        let ready = RwSignal::new(false);
-        Effect::new(move || ready.set(true));
+        let ready = hydrated();
         let on_submit = move |event: SubmitEvent| {
             event.prevent_default();
             if sending.get_untracked() {
@@ -133,6 +131,13 @@ impl Form {
         }
         .into_any()
     }
+}
+
+/// Until then, submitting a form would only reload the page and lose what was typed.
+pub fn hydrated() -> RwSignal<bool> {
+    let hydrated = RwSignal::new(false);
+    Effect::new(move || hydrated.set(true));
+    hydrated
 }
 
 /// A long form's button stays on screen, so its refusal may be out of sight.

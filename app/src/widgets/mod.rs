@@ -8,7 +8,7 @@ mod lasting;
 use atelier_api::{Mark, Phase};
 pub use dialog::{Dialogs, actions};
 pub use each::each;
-pub use form::{Fields, Form, field, long_field, options};
+pub use form::{Fields, Form, field, hydrated, long_field, options};
 pub use lasting::Lasting;
 use leptos::prelude::*;
 

@@ -20,7 +20,7 @@ use crate::{
 #[derive(Args)]
 pub struct Connect {
     harness: Harness,
-    /// The goal's id. With --observe and none, a goal is made.
+    /// The goal's id. With --observe, the default is “My agents”.
     #[arg(long, required_unless_present = "observe")]
     goal: Option<String>,
     /// The name under which the agent will appear.

@@ -42,14 +42,18 @@ impl Harness {
         let (program, folder) = (env::current_exe()?.display().to_string(), home.path.display().to_string());
         let word = if self == Self::Claude { "claude" } else { "codex" };
         let hook = shlex::try_join([&program, "hook", word, "--home", &folder])?;
+        let inbox = shlex::try_join([&program, "inbox", "--line", "--home", &folder])?;
+        let commands = |event: &str| {
+            [&hook].into_iter().chain((mcp.is_some() && event == "UserPromptSubmit").then_some(&inbox))
+        };
         let (logs, headers) =
             (format!("{}/v1/logs", ingest.url), format!("Authorization=Bearer {}", ingest.token));
         let mut launch = vec![word.to_owned()];
         if self == Self::Claude {
-            let hooks = EVENTS
-                .iter()
-                .chain(&CLAUDE_EVENTS)
-                .map(|event| (*event, json!([{"hooks": [{"type": "command", "command": hook}]}])));
+            let hooks = EVENTS.iter().chain(&CLAUDE_EVENTS).map(|event| {
+                let hooks = commands(event).map(|command| json!({"type": "command", "command": command}));
+                (*event, json!([{"hooks": Value::from_iter(hooks)}]))
+            });
             let settings = json!({"hooks": Value::from_iter(hooks), "env": {
                 "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
                 "OTEL_LOGS_EXPORTER": "otlp",
@@ -69,8 +73,11 @@ impl Harness {
             launch.push(format!("--settings={folder}/settings.json"));
             return Ok(launch);
         }
-        let hooks = EVENTS
-            .map(|event| format!("hooks.{event}=[{{hooks=[{{type=\"command\",command={}}}]}}]", json!(hook)));
+        let hooks = EVENTS.map(|event| {
+            let hooks =
+                commands(event).map(|command| format!("{{type=\"command\",command={}}}", json!(command)));
+            format!("hooks.{event}=[{{hooks=[{}]}}]", hooks.collect::<Vec<_>>().join(","))
+        });
         let exporter =
             format!("otel.exporter={{otlp-http={{endpoint={},protocol=\"binary\"}}}}", json!(logs));
         let joining = mcp.into_iter().flat_map(|server| {

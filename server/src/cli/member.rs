@@ -14,7 +14,7 @@ use super::{
     verbs::{AsMember, Call, Verbs},
 };
 use crate::{
-    agent::{Reply, Tools},
+    agent::{Reply, Tools, tools},
     problem::Refused,
 };
 
@@ -74,9 +74,23 @@ fn words(Reply { said, facts, next }: &Reply) -> String {
         Value::Object(_) => format!(" --{name} '{value}'"),
         value => format!(" --{name} {}", text(value)),
     });
-    let call = next.tool.map(|tool| format!("Next: atelier {tool}{}\n  ", options.collect::<String>()));
+    let call = next.tool.map(|tool| {
+        format!("Next: atelier {tool}{}{}\n  ", options.collect::<String>(), blanks(tool, &next.arguments))
+    });
     let lines: Vec<_> = [said.clone()].into_iter().chain(needs).chain(notes).collect();
     format!("{}\n\n{}{}", lines.join("\n"), call.unwrap_or_default(), next.why)
+}
+
+/// The options that only the member can fill in.
+fn blanks(tool: &str, given: &Value) -> String {
+    let Some(entry) = tools::catalogue().into_iter().find(|entry| entry.name == tool) else {
+        return String::new();
+    };
+    let fields =
+        entry.schema["properties"].as_object().into_iter().flatten().map(|(field, _)| field.as_str());
+    let wanted = fields
+        .filter(|&field| (entry.requires(field) || entry.main == Some(field)) && given.get(field).is_none());
+    wanted.map(|field| format!(" --{field} {}", field.to_uppercase())).collect()
 }
 
 #[derive(Args)]

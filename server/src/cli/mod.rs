@@ -17,6 +17,7 @@ mod network;
 mod observe;
 mod run;
 mod serve;
+mod sign_ins;
 mod verbs;
 mod verify;
 mod work;
@@ -28,7 +29,7 @@ use std::{
 };
 
 use anyhow::Result;
-use atelier_api::{GoalFile, Invitation, Layout, SignInRow, wording};
+use atelier_api::{GoalFile, Invitation, Layout, wording};
 use clap::{CommandFactory, Parser, Subcommand};
 use connection::Connection;
 use verbs::{AsOwner, Call, Inviting, Verbs};
@@ -80,13 +81,7 @@ enum Command {
     /// Prints the link that signs a browser in as the owner.
     Link(Connection),
     /// Lists the browsers that are signed in, or signs one out.
-    SignIns {
-        /// The id of the one to sign out.
-        #[arg(long, value_name = "ID")]
-        revoke: Option<String>,
-        #[command(flatten)]
-        connection: Connection,
-    },
+    SignIns(sign_ins::SignIns),
     /// Signs every browser out. An invited person comes back with `invite --seat`.
     SignOutAll(Connection),
     /// Joins a goal as an outside agent, with a key that is made on this machine.
@@ -175,18 +170,7 @@ impl Command {
             Self::Verify(verify) => verify.run().await,
             Self::Backup(archive) => archive.back_up().await,
             Self::Restore(archive) => archive.restore().await,
-            Self::SignIns { revoke, connection } => {
-                let all: Vec<SignInRow> = match revoke {
-                    Some(id) => {
-                        connection
-                            .open()?
-                            .post(&format!("/api/sign-ins/{id}/revoke"), &serde_json::Map::new())
-                            .await?
-                    }
-                    None => connection.open()?.get("/api/sign-ins").await?,
-                };
-                print(&crate::text::sign_ins(&all))
-            }
+            Self::SignIns(sign_ins) => sign_ins.run().await,
             Self::Link(connection) => {
                 let client = connection.open()?;
                 print(&connection::sign_in_link(&client.url, &client.token.unwrap_or_default()))

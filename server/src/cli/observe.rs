@@ -32,7 +32,7 @@ pub struct Common {
 
 #[derive(Args)]
 pub struct Observe {
-    /// The goal's id. With none, a goal is made.
+    /// The goal's id. The default is “My agents”, which is made on first use.
     #[arg(long)]
     goal: Option<String>,
     /// The member that is credited with work that names no agent.

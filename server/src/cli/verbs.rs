@@ -100,18 +100,14 @@ impl Catalogue for Verbs {
     }
 }
 
-fn subcommand<C: Catalogue>(Entry { name, summary, schema, main }: Entry) -> Command {
-    let required = |field: &str| {
-        schema
-            .get("required")
-            .and_then(Value::as_array)
-            .is_some_and(|all| all.iter().any(|name| name == field))
-    };
+fn subcommand<C: Catalogue>(entry: Entry) -> Command {
+    let Entry { name, summary, ref schema, main } = entry;
     let mut command =
         C::Common::augment_args(Command::new(name)).about(summary.trim_end_matches('.')).long_about(None);
     for (field, form) in schema["properties"].as_object().into_iter().flatten() {
-        let mut option =
-            argument(format!("{FIELD}{field}"), form).long(field.replace('_', "-")).required(required(field));
+        let mut option = argument(format!("{FIELD}{field}"), form)
+            .long(field.replace('_', "-"))
+            .required(entry.requires(field));
         if main == Some(field) {
             command = command.arg(
                 argument(format!("{MAIN}{field}"), form)

@@ -42,7 +42,7 @@ pub(super) fn draw(records: &Records) -> Vec<Plot> {
 }
 
 fn axis(Label { name, unit }: &Label) -> String {
-    unit.as_ref().map_or(name.clone(), |unit| format!("{name} ({unit})"))
+    wording::titled(name, unit)
 }
 
 fn series(name: &str, trace: Trace, points: impl IntoIterator<Item = [f64; 2]>) -> Series {

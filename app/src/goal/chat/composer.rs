@@ -5,8 +5,8 @@ use leptos::{ev, html, prelude::*};
 
 use super::turns::chat;
 use crate::{
-    goal::{Room, Table, forms, outbox::Outbox},
-    widgets::{fact, when_changed},
+    goal::{Room, forms, outbox::Outbox},
+    widgets::{fact, hydrated, when_changed},
 };
 
 const ASSISTANT: &str = "assistant";
@@ -31,10 +31,7 @@ pub fn composer(room: Room, has_model: bool, outbox: Outbox, text: NodeRef<html:
             send();
         }
     };
-    let others = move || {
-        let me = room.rows.read(Table::Members, |rows| rows.viewer());
-        forms::people(room).into_iter().filter(|(id, _)| *id != me.0).collect::<Vec<_>>()
-    };
+    let others = move || forms::others(room);
     let addressee = when_changed(others, move |others| {
         (has_model || !others.is_empty()).then(|| view! {
             <select aria-label="Addressed to" prop:value=move || to.get() on:change=move |event| to.set(event_target_value(&event))>
@@ -44,9 +41,7 @@ pub fn composer(room: Room, has_model: bool, outbox: Outbox, text: NodeRef<html:
             </select>
         })
     });
-    // Until the page is hydrated, sending would only reload it and lose what was typed.
-    let ready = RwSignal::new(false);
-    Effect::new(move || ready.set(true));
+    let ready = hydrated();
     let hint = move || if to.get() == ASSISTANT { "Ask, or say what to change" } else { "Write a note" };
     view! {
         <form class="composer" on:submit=move |event| { event.prevent_default(); send() }>

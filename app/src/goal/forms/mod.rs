@@ -10,12 +10,12 @@ use atelier_api::{
 pub use finding::finding_button;
 use leptos::prelude::*;
 
-use super::Room;
+use super::{Room, Table};
 pub use crate::widgets::options;
 use crate::widgets::{Fields, button, field, long_field};
 
 /// The people and outside agents in the goal, others first.
-pub fn people(room: Room) -> Vec<(u32, String)> {
+fn people(room: Room) -> Vec<(u32, String)> {
     room.rows.peek(|rows| {
         let mut people: Vec<_> = rows
             .members
@@ -32,6 +32,12 @@ pub fn people(room: Room) -> Vec<(u32, String)> {
             |id: MemberId| format!("{}{}", rows.name(id), if id == rows.viewer() { " (you)" } else { "" });
         people.into_iter().map(|member| (member.id.0, label(member.id))).collect()
     })
+}
+
+/// Those to whom the viewer can write.
+pub fn others(room: Room) -> Vec<(u32, String)> {
+    let me = room.rows.read(Table::Members, |rows| rows.viewer());
+    people(room).into_iter().filter(|(id, _)| *id != me.0).collect()
 }
 
 /// Lets an act cite the note that prompted it, which is what makes that note "applied".

@@ -7,13 +7,14 @@ mod version;
 
 use atelier_api::{MomentId, RowKey};
 use leptos::{ev, prelude::*};
-
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use super::{Room, Table, conclusion, replay};
-use crate::Address;
-use crate::widgets::{button, fact, mark, paragraph, when_changed};
+use crate::{
+    Address,
+    widgets::{button, fact, mark, paragraph, when_changed},
+};
 
 pub fn overview(room: Room) -> AnyView {
     view! { {overview::story(room)} {overview::about(room)} }.into_any()

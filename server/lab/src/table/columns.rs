@@ -92,7 +92,7 @@ pub(super) fn results(grid: &Grid, column: &Column, convention: Convention) -> R
             format!("Write a number, a bound such as <5, or one of pending, failed and skipped.{likewise}");
         return Err(grid.bad_cell(column, row, &remedy));
     }
-    let label = Label { name: column.name.clone(), unit };
+    let label = Label { name: column.name.clone(), unit: unit.or(numbers::unit_in(&column.name)) };
     Ok(Results { label, cells: cells.into_iter().flatten().collect(), written: column.cells.clone() })
 }
 

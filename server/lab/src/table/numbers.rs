@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use atelier_api::cell::{self, Cell, Convention};
+use atelier_api::{
+    cell::{self, Cell, Convention},
+    wording,
+};
 
 use super::{
     TableError,
@@ -49,6 +52,10 @@ pub(super) fn convention<'a>(
         _ if commas > points => Ok(Convention::DecimalComma),
         _ => Ok(Convention::DecimalPoint),
     }
+}
+
+pub(super) fn unit_in(heading: &str) -> Option<String> {
+    wording::unit_in(heading).filter(|unit| UNITS.contains(unit)).map(Into::into)
 }
 
 fn split_unit(cell: &str) -> (&str, Option<&'static str>) {

@@ -50,6 +50,17 @@ fn percentages_give_the_unit() {
 }
 
 #[test]
+fn a_results_heading_can_give_the_unit() {
+    let headings =
+        [("Yield (%)", Some("%")), ("yield %", Some("%")), ("t [min]", Some("min")), ("Yield (NMR)", None)];
+    for (measure, unit) in headings {
+        let table =
+            read(&format!("x,{measure}\n1,85\n2,7\n"), Roles { measure, ..Default::default() }).unwrap();
+        assert_eq!(table.measures, [Label { name: measure.into(), unit: unit.map(Into::into) }]);
+    }
+}
+
+#[test]
 fn faults_name_their_line_and_cause() {
     let cases = [
         (CLEAN.replace("1200.5", "PENDING"), 3, "“PENDING”, which is not a number"),

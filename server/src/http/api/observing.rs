@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use atelier_api::{
     Arrivals, GoalFile, GoalId, Import, Imported, Ingest, IngestId, NewIngest, Tally, wording,
 };
-use atelier_kernel::{Input, OWNER, digest, limits};
+use atelier_kernel::{Input, OWNER, digest, limits, workspace::Identity};
 use atelier_telemetry::{Batch, json, scrub};
 use axum::{Json, extract::State, http::HeaderMap};
 use tokio::task::block_in_place;
@@ -22,6 +22,16 @@ use crate::{
 
 /// How long an import waits for the goal to show it. It is stored by then.
 const FOLDING_TIME: Duration = Duration::from_secs(15);
+
+const USUAL_TITLE: &str = "My agents";
+
+/// The one that an earlier token made, while it does nothing but watch.
+async fn usual_goal(server: &Server) -> Result<Option<GoalId>, Refused> {
+    let mut goals = server.hub.list(&Identity::Owner, 0).await?.goals.into_iter();
+    Ok(goals
+        .find(|goal| goal.watching && goal.outcome.is_none() && goal.title == USUAL_TITLE)
+        .map(|goal| goal.id))
+}
 
 async fn goal_or_new(
     server: &Server,
@@ -46,7 +56,11 @@ pub async fn open(
     caller.owner_only()?;
     let (keyed, seed, NewIngest { goal, name }) = (write.keyed(OWNER), write.seed(), write.body);
     name.as_ref().map(|name| limits::line("name", name, limits::NAME_CHARS)).transpose()?;
-    let goal = goal_or_new(&server, goal, "My agents", keyed.clone()).await?;
+    let goal = match goal {
+        None => usual_goal(&server).await?,
+        named => named,
+    };
+    let goal = goal_or_new(&server, goal, USUAL_TITLE, keyed.clone()).await?;
     let token = format!("{}.{}", goal.id, server.secret("ingest", &seed, &goal.id));
     // A goal that was made for it has used the request's own key.
     let keyed = keyed.map(|keyed| KeyedRequest { key: digest(seed.as_bytes()), ..keyed });
