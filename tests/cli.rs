@@ -176,3 +176,12 @@ fn a_lucky_reading_does_not_reach_the_target_once_its_repeat_refutes_it() {
         assert_eq!(report["conclusion"]["value"], used.iter().sum::<f64>() / used.len() as f64);
     }
 }
+
+#[tokio::test]
+async fn a_negative_number_is_not_taken_for_an_option() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let goal = server.create(crate::support::snar(12, 1.0)).await;
+    scratch.prints(&["goal", "revise", goal.rsplit('/').next().unwrap(), "--target", "-5"]);
+    assert_eq!(server.owner.rows(&goal).await.goal.lab.unwrap().objective.target, Some(-5.0));
+}

@@ -1,10 +1,11 @@
 //! Backups, whole goals as files, deletion, old databases and a full disk.
 
-use std::{fs, process::Command};
+use std::{fs, process::Command, time::Duration};
 
+use atelier_api::ContentKind;
 use serde_json::{Value, json};
 
-use crate::support::{Listener, Scratch, Server, new_postgres_database, snar};
+use crate::support::{Listener, Scratch, Server, execute, new_postgres_database, snar};
 
 const MARKER: &str = "axolotl";
 
@@ -188,4 +189,18 @@ async fn a_full_disk_refuses_writes_corrupts_nothing_and_recovers() {
     owner.completed(&running).await;
     drop(server);
     assert_eq!(scratch.serve().owner.notes(&goal).await.len(), stored + 1);
+}
+
+#[tokio::test]
+async fn a_read_that_fails_is_tried_again_and_fails_no_task() {
+    let scratch = Scratch::new();
+    let server = scratch.serve();
+    let (owner, goal) = (&server.owner, server.create(snar(12, 100.0)).await);
+    let rename = |from: &str, to: &str| format!("ALTER TABLE {from} RENAME TO {to}");
+    owner.until(&goal, |rows| rows.versions.iter().any(|version| version.kind == ContentKind::Plan)).await;
+    execute(&scratch.database_url(), rename("artifacts", "away")).await;
+    owner.act(&goal, "set-speed", json!({"speed": 1e9})).await.ok();
+    tokio::time::sleep(Duration::from_millis(500)).await;
+    execute(&scratch.database_url(), rename("away", "artifacts")).await;
+    owner.completed(&goal).await;
 }

@@ -1,6 +1,8 @@
 //! Under any mix of people's acts and the team's own: a snapshot plus its frames equals a fresh
 //! snapshot, the log alone gives the same state, and whatever is offered can be done.
 
+use std::collections::BTreeSet;
+
 use atelier::{headless::Headless, intake};
 use atelier_api::{
     Capability, Command, Content, ContentKind, Fault, File, Finding, Halt, Invite, MemberId, Nature, NoteId,
@@ -281,6 +283,8 @@ impl World {
         let restored = Restoring::new(&root).unwrap().finish(&new_pages.into_iter().collect()).unwrap();
         assert_eq!(restored.view(OWNER).snapshot(), rows);
         for version in &rows.versions {
+            let labels: BTreeSet<_> = version.actions.iter().map(|action| &action.label).collect();
+            assert_eq!(labels.len(), version.actions.len(), "buttons go by their labels");
             assert!(version.review.as_ref().is_none_or(|review| review.by != version.author));
             assert!(
                 version.standing != Standing::Adopted

@@ -22,6 +22,8 @@ async fn a_worker_hands_each_task_to_its_command_as_data_and_keeps_its_lease() {
     let rows = server.owner.rows(&goal).await;
     assert_eq!(rows.versions[0].summary, format!("Saw: Task 2: {hostile}"));
     assert!(rows.task(TaskId(2)).unwrap().state == TaskState::Returned && !scratch.path("pwned").exists());
+    let mut kept = fs::read_dir(scratch.path(&worker.home)).unwrap().map(|file| file.unwrap().path());
+    assert!(kept.all(|file| file.extension() != Some("output".as_ref())));
 }
 
 #[tokio::test]

@@ -54,8 +54,17 @@ impl Look {
                 }
                 choice.set(on);
             };
-            view! { <label><input type="checkbox" prop:checked=choice on:change=change /> {label}</label> }
+            view! {
+                <label>
+                    <input type="checkbox" prop:checked=choice on:change=change />
+                    {label}
+                </label>
+            }
         };
-        view! { <button type="button" class="opens-menu" popovertarget="look">"View"</button> <div id="look" class="menu" popover="auto">{self.choices().map(switch)}</div> }.into_any()
+        view! {
+            <button type="button" class="opens-menu" popovertarget="look">"View"</button>
+            <div id="look" class="menu" popover="auto">{self.choices().map(switch)}</div>
+        }
+        .into_any()
     }
 }

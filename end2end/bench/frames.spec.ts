@@ -93,10 +93,11 @@ for (const members of [10, 100, 1_000]) {
       await expect(page.locator(".studio")).toHaveAttribute("data-renderer", gpu);
       const html = (await page.content()).replaceAll(/<script.*?<\/script>/gs, "");
       const scene = await page.evaluate(addMarks, members * MARKS_FOR_EACH_MEMBER);
-      await draws(page);
       const ours = await msForEachFrame(page);
-      const painted = await draws(page);
-      expect(painted).toBeGreaterThan(10);
+      const [before, began] = [await draws(page), Date.now()];
+      await page.evaluate(pan, 3);
+      const rate = (((await draws(page)) - before) * 1_000) / (Date.now() - began);
+      expect(rate).toBeGreaterThan(1);
       await page.screenshot({ path: test.info().outputPath(`${gpu}.png`) });
 
       await page.route("**/baseline", (route) => route.fulfill({ contentType: "text/html", body: html }));
@@ -110,7 +111,7 @@ for (const members of [10, 100, 1_000]) {
       await page.evaluate(inSvg, scene);
       const svg = await msForEachFrame(page);
       const versus = (name: string, other: number): string => `${name} ${other.toFixed(2)} ms (${(ours / other).toFixed(2)} of it)`;
-      console.log(`  ${gpu}, ${scene.shapes.length} shapes, ${scene.marks.length} marks: ${ours.toFixed(2)} ms (${painted} painted); ${versus("PixiJS", pixi)}; ${versus("SVG", svg)}`);
+      console.log(`  ${gpu}, ${scene.shapes.length} shapes, ${scene.marks.length} marks: ${ours.toFixed(2)} ms (${rate.toFixed(0)} painted a second); ${versus("PixiJS", pixi)}; ${versus("SVG", svg)}`);
       await page.close();
     }
   });

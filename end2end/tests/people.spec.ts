@@ -56,7 +56,7 @@ test("two people with no lab: objection, rejection, revision, acceptance, adopti
   await answer(guest, { Claim: "It melts at 14 °C.", Quotation: "melts at 41 °C" });
   await expect(needs(owner)).toContainText("Does Melting point v2 answer your objection?");
   await expect(owner.getByRole("button", { name: "Accept…" })).toHaveCount(0);
-  await press(needs(owner), "Withdraw objection…");
+  await press(needs(owner), "Withdraw objection to v1…");
   await answer(owner, { Why: "It now quotes the right words." });
   await press(needs(owner), "Reject…");
   await answer(owner, { "What did you check": "The digits are swapped." });

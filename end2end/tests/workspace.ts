@@ -10,16 +10,17 @@ import { createInterface } from "node:readline";
 
 const BINARY = process.env.ATELIER!;
 
+// `GPU=hardware` is for the benchmarks, on Linux with a Vulkan driver.
+const HARDWARE = process.env.GPU === "hardware" && ["--enable-gpu", "--ignore-gpu-blocklist", "--use-angle=vulkan", "--use-vulkan=native"];
+
 // With only the first of WebGPU's flags, Chromium reports frames and draws nothing.
 const GPU_FLAGS = {
   webgpu: [
     "--enable-unsafe-webgpu",
     "--enable-features=Vulkan",
-    "--use-vulkan=swiftshader",
-    "--use-webgpu-adapter=swiftshader",
-    "--use-angle=swiftshader",
+    ...(HARDWARE || ["--use-vulkan=swiftshader", "--use-webgpu-adapter=swiftshader", "--use-angle=swiftshader"]),
   ],
-  webgl2: ["--enable-unsafe-swiftshader"],
+  webgl2: HARDWARE ? [...HARDWARE, "--enable-features=Vulkan", "--disable-features=WebGPUService"] : ["--enable-unsafe-swiftshader"],
   none: ["--disable-3d-apis", "--disable-gpu"],
 };
 
@@ -146,7 +147,7 @@ export const benchGoal = {
   title: "Amide coupling",
   objective: { measure: "yield", unit: "%", direction: "maximize" },
   budget: { experiments: 30, batch: 3 },
-  lab: { bench: true, speed: 1e9 },
+  lab: { bench: true },
   parameters: [{ name: "temperature", unit: "°C", min: 20, max: 100 }, { name: "solvent", values: ["DMF", "MeCN", "THF"] }],
 };
 

@@ -82,8 +82,10 @@ impl Headless {
             // It is refused unless the store is short.
             return Ok(self.execute(Input::Lab(LabReport::Restock)).ok());
         };
-        let done =
-            step.perform(self).and_then(|input| self.execute(input).map_err(|refusal| refusal.to_string()));
+        let done = step
+            .perform(self)
+            .map_err(|stumble| stumble.to_string())
+            .and_then(|input| self.execute(input).map_err(|refusal| refusal.to_string()));
         let commit = done.or_else(|reason| match step.failure(reason.clone()) {
             Some(failure) => Ok(self.execute(failure)?),
             None => Err(anyhow!(reason)),

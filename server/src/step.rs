@@ -3,7 +3,7 @@
 use atelier_api::{Brief, MemberId, Replica, Results, TaskId, TaskState, command::Fail};
 use atelier_kernel::{Due, Goal, Input, LabReport};
 use atelier_lab::Truth;
-use atelier_members::{Desk, Shelf};
+use atelier_members::{Desk, Shelf, Stumble};
 
 /// A member needs milliseconds. In a paced goal each of its acts takes this long on the lab's
 /// scale, so that people can follow the hand-overs. It is not added to the lab's clock.
@@ -45,14 +45,11 @@ impl Step {
     }
 
     /// Does the member's computing, which may take a while.
-    pub fn perform(&self, shelf: &dyn Shelf) -> Result<Input, String> {
+    pub fn perform(&self, shelf: &dyn Shelf) -> Result<Input, Stumble> {
         match &self.work {
             Work::Report(report) => Ok(Input::Lab(report.clone())),
             Work::Turn { member, task, rows, seed } => {
-                match (Desk { rows, shelf, seed: *seed }).take_turn(*task) {
-                    Ok(command) => Ok(Input::command(*member, command)),
-                    Err(stumble) => Err(stumble.to_string()),
-                }
+                Ok(Input::command(*member, Desk { rows, shelf, seed: *seed }.take_turn(*task)?))
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::support::{Caller, Scratch};
 pub fn goal(experiments: u32) -> Value {
     json!({
         "title": "At the bench", "objective": {"measure": "yield", "direction": "maximize", "also": ["purity"]},
-        "budget": {"experiments": experiments, "batch": 3}, "lab": {"bench": true, "speed": 1e9},
+        "budget": {"experiments": experiments, "batch": 3}, "lab": {"bench": true},
         "parameters": [{"name": "temp", "unit": "°C", "min": 20, "max": 100}, {"name": "group", "values": ["-OMe", "=O", "H"]}],
     })
 }

@@ -39,12 +39,19 @@ pub fn sheets(room: Room) -> AnyView {
                 </a>
             }
         });
-        view! { {best} {planning.then(|| paragraph("empty", "The team is working out what to run next."))} }
+        view! {
+            {best}
+            {planning.then(|| paragraph("empty", "The team is working out what to run next."))}
+        }
     });
     let tasks = move || {
         room.rows.read(Table::Sheets, |rows| rows.sheets.iter().rev().map(|sheet| sheet.task).collect())
     };
-    view! { {standing} {each(tasks, move |task| sheet(room, lab, task))} }.into_any()
+    view! {
+        {standing}
+        {each(tasks, move |task| sheet(room, lab, task))}
+    }
+    .into_any()
 }
 
 fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> {
@@ -82,21 +89,43 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
         let form = list.get_untracked()?.closest("form").ok()??;
         Some(entries(&Fields::of(form.dyn_ref()?, Key::new())?, &lab.read_value(), &row.read_untracked()))
     };
-    let runs =
-        view! { <ol class="runs" node_ref=list>{ids.into_iter().enumerate().map(card).collect_view()}</ol> };
+    let runs = view! {
+        <ol class="runs" node_ref=list>{ids.into_iter().enumerate().map(card).collect_view()}</ol>
+    };
     let others = view! {
-        {move || is_open.get().then(|| button("", "Go on without the rest…", move || go_on(room, unsaved().unwrap_or_default())))}
+        {move || {
+            is_open
+                .get()
+                .then(|| button(
+                    "",
+                    "Go on without the rest…",
+                    move || go_on(room, unsaved().unwrap_or_default()),
+                ))
+        }}
         {button("", "Upload…", move || upload(room))}
     };
     let view = view! {
         <details class="run-sheet" class:filed=move || !is_open.get() open=is_open>
-            <summary><h2>{title}</h2> <small>{progress}</small></summary>
+            <summary>
+                <h2>{title}</h2>
+                <small>{progress}</small>
+            </summary>
             <div class="buttons">
-                <a class="button quiet" href=format!("{}/sheets/{task}/file", room.path()) download>"Download the sheet"</a>
+                <a class="button quiet" href=format!("{}/sheets/{task}/file", room.path()) download>
+                    "Download the sheet"
+                </a>
                 {button("quiet", "Print", || drop(window().print()))}
             </div>
-            {move || (!is_open.get()).then(|| paragraph("muted", "A change here makes a new version, and the analysis is done again."))}
-            <fieldset disabled=move || !room.is_open()>{Form::new("Save", save).with_cancel(others.into_any()).around(runs.into_any())}</fieldset>
+            {move || {
+                (!is_open.get())
+                    .then(|| paragraph(
+                        "muted",
+                        "A change here makes a new version, and the analysis is done again.",
+                    ))
+            }}
+            <fieldset disabled=move || {
+                !room.is_open()
+            }>{Form::new("Save", save).with_cancel(others.into_any()).around(runs.into_any())}</fieldset>
         </details>
     };
     Some(view.into_any())
@@ -124,8 +153,18 @@ fn run_card(
     let used = |name: &String| run.used.get(name).map(Value::to_string).unwrap_or_default();
     let setting = |Label { name, unit }: &Label| {
         let was = run.proposed.get(name).filter(|proposed| run.used.get(name) != Some(proposed));
-        let was = was.map(|proposed| view! { " " <small>{format!("(proposed {proposed})")}</small> });
-        view! { <div><dt>{name.clone()}</dt><dd>{format!("{} {}", used(name), unit.as_deref().unwrap_or_default())}{was}</dd></div> }
+        let was = was.map(|proposed| {
+            view! {
+                " "
+                <small>{format!("(proposed {proposed})")}</small>
+            }
+        });
+        view! {
+            <div>
+                <dt>{name.clone()}</dt>
+                <dd>{format!("{} {}", used(name), unit.as_deref().unwrap_or_default())}{was}</dd>
+            </div>
+        }
     };
     let others = objective.others.iter().enumerate().map(|(place, other)| {
         input(titled(&other.name, &other.unit), format!("other-{id}-{place}"), run.other_cell(&other.name))
@@ -134,8 +173,11 @@ fn run_card(
         input(titled(&label.name, &label.unit), format!("used-{id}-{place}"), used(&label.name))
     });
     let outcomes = [("", "As normal"), ("failed", "It failed"), ("skipped", "Skip it")];
-    let outcomes =
-        outcomes.map(|(value, words)| view! { <option value=value selected=value == lack>{words}</option> });
+    let outcomes = outcomes.map(|(value, words)| {
+        view! {
+            <option value=value selected=value == lack>{words}</option>
+        }
+    });
     let (tone, state) = match run.result {
         Ok(_) => ("accepted", "✓ Entered"),
         Err(Lack::Pending) => ("", ""),
@@ -149,18 +191,29 @@ fn run_card(
     let fault =
         move || refusal.read().strip_prefix(&format!("Run {id}: ")).and_then(|why| paragraph("refusal", why));
     view! {
-        <li class="run" aria-label=format!("Run {id}") node_ref=card on:input=move |event| _ = drafts.keep(&event)>
-            <p><strong>{format!("Run {id}")}</strong> <small>{run.kind()}</small> <small data-tone=tone>{state}</small></p>
+        <li
+            class="run"
+            aria-label=format!("Run {id}")
+            node_ref=card
+            on:input=move |event| _ = drafts.keep(&event)
+        >
+            <p>
+                <strong>{format!("Run {id}")}</strong>
+                <small>{run.kind()}</small>
+                <small data-tone=tone>{state}</small>
+            </p>
             <dl>{lab.parameters.iter().map(setting).collect_view()}</dl>
-            <div class="entries">{input(titled(&objective.measure, &objective.unit), format!("result-{id}"), result)} {others.collect_view()}</div>
+            <div class="entries">
+                {input(titled(&objective.measure, &objective.unit), format!("result-{id}"), result)}
+                {others.collect_view()}
+            </div>
             {fault}
             {paragraph("muted prose", run.note.clone())}
             <details>
                 <summary>"Skip, failed, other conditions or a note"</summary>
                 <div class="entries">
                     {field("Outcome", "", view! { <select name=format!("lack-{id}")>{outcomes}</select> })}
-                    {edits.collect_view()}
-                    {input("Note".into(), format!("note-{id}"), run.note.clone())}
+                    {edits.collect_view()} {input("Note".into(), format!("note-{id}"), run.note.clone())}
                 </div>
             </details>
         </li>

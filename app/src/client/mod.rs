@@ -8,7 +8,7 @@ use atelier_api::wording;
 pub use clock::Clock;
 pub use requests::{Failed, Key, get, post, send_command};
 use serde::de::DeserializeOwned;
-pub use stream::{Link, listen};
+pub use stream::{Link, listen, read_event};
 
 /// Everything from the server passes here, so no text can reorder the page around it.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Option<T> {

@@ -12,8 +12,9 @@ use gloo_events::EventListener;
 use gloo_net::eventsource::futures::EventSource;
 use gloo_timers::future::TimeoutFuture;
 use leptos::{prelude::*, task::spawn_local};
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::{Clock, get, parse};
+use super::{Clock, Failed, get, parse};
 use crate::shell::tab_title;
 
 const SILENCE_MS: u32 = 3 * Heartbeat::INTERVAL_MS as u32;
@@ -33,7 +34,10 @@ pub enum Link {
 }
 
 /// Listens for `names` at `url()`, for as long as the page lives. `on_event` breaks to reconnect.
+///
+/// An EventSource hides the status, so a read of `subject` tells an outage from a sign-out or a deletion.
 pub fn listen(
+    subject: String,
     url: impl Fn() -> String + 'static,
     names: &'static [&'static str],
     (link, clock, page): (RwSignal<Link>, Clock, Signal<String>),
@@ -70,10 +74,8 @@ pub fn listen(
             if !matches!(link.get_untracked(), Link::Lost { .. }) {
                 link.set(Link::Lost { since: heard });
             }
-            // An EventSource hides the status, so another read must tell a sign-out from an outage.
-            if failures > 0
-                && get::<Overview>("/api/overview").await.is_err_and(|failed| failed.status == Some(401))
-            {
+            let is_gone = |failed: Failed| matches!(failed.status, Some(401 | 404));
+            if failures > 0 && get::<IgnoredAny>(&subject).await.is_err_and(is_gone) {
                 leave();
             }
             TimeoutFuture::new(RETRY_MS[failures.min(RETRY_MS.len() - 1)]).await;
@@ -105,6 +107,15 @@ fn visibility_changes() -> impl Future<Output = ()> {
     let listener =
         EventListener::once(&document(), "visibilitychange", move |_| sender.send(()).unwrap_or_default());
     changed.map(move |_| drop(listener))
+}
+
+/// An event that this page cannot read comes from a newer server, which has a newer page.
+pub fn read_event<T: DeserializeOwned>(data: &str) -> ControlFlow<(), T> {
+    let Some(event) = parse(data) else {
+        leave();
+        return ControlFlow::Break(());
+    };
+    ControlFlow::Continue(event)
 }
 
 /// Clears what the page shows, and lets the server say how to get back in.

@@ -15,16 +15,29 @@ pub(super) fn section(
             view! {
                 <h2 class="eyebrow">"In words"</h2>
                 {passages.iter().map(passage).collect_view()}
-                {paragraph("muted", format!("Written by {model}. Each link leads to a record that exists; nobody has checked the words."))}
+                {paragraph(
+                    "muted",
+                    format!(
+                        "Written by {model}. Each link leads to a record that exists; nobody has checked the words.",
+                    ),
+                )}
             }
             .into_any()
         }
         None if *has_model && (evidence.verdict.is_some() || !evidence.findings.is_empty()) => view! {
             <form class="form" method="post" action="#explanation">
-                {unexplained.clone().map(|why| view! { <p class="refusal" role="alert">{why}</p> })}
+                {unexplained
+                    .clone()
+                    .map(|why| {
+                        view! {
+                            <p class="refusal" role="alert">{why}</p>
+                        }
+                    })}
                 <div class="buttons">
                     <button name="verb" value="explain">"Explain in words"</button>
-                    <small>"A model summarises the records below. It may take a minute, and changes nothing."</small>
+                    <small>
+                        "A model summarises the records below. It may take a minute, and changes nothing."
+                    </small>
                 </div>
             </form>
         }
@@ -32,8 +45,10 @@ pub(super) fn section(
         None => paragraph("refusal", unexplained.clone()?).into_any(),
     };
     Some(
-        view! { <section id="explanation" class="explanation" aria-label="Explanation">{body}</section> }
-            .into_any(),
+        view! {
+            <section id="explanation" class="explanation" aria-label="Explanation">{body}</section>
+        }
+        .into_any(),
     )
 }
 
@@ -54,5 +69,10 @@ fn phrase(evidence: &Evidence, phrase: &Phrase) -> Option<AnyView> {
             )
         }
     };
-    Some(view! { <a class="cited" href=href title=wording::excerpt(title, 200)>{label}</a> }.into_any())
+    Some(
+        view! {
+            <a class="cited" href=href title=wording::excerpt(title, 200)>{label}</a>
+        }
+        .into_any(),
+    )
 }

@@ -42,17 +42,20 @@ pub fn page(page: EvidencePage) -> AnyView {
     view! {
         <div class="goal flowing" class:read-only=page.sight != atelier_api::Sight::Member>
             <header class="bar">
-                {goal::breadcrumb(page.sight)}
-                <h1>{evidence.title.clone()}</h1>
-                {goal::tabs(evidence.goal.clone(), evidence.bench, (Tab::Evidence, page.sight), Address::default)}
+                {goal::breadcrumb(page.sight)} <h1>{evidence.title.clone()}</h1>
+                {goal::tabs(
+                    evidence.goal.clone(),
+                    evidence.bench,
+                    (Tab::Evidence, page.sight),
+                    Address::default,
+                )}
                 <div class="controls exports">
                     <a class="button" href=format!("{api}/export.csv") download>"Export CSV"</a>
                     <a class="button" href=format!("{api}/report.html{which}") download>"Export report"</a>
                 </div>
             </header>
             <main class="page evidence">
-                {rounds(evidence)}
-                {summary(evidence, true, explanation::section(&page))}
+                {rounds(evidence)} {summary(evidence, true, explanation::section(&page))}
                 {evidence.graph.as_ref().map(|graph| analysis::explorer(&page, graph))}
                 {plot::gallery(evidence.plots.clone())}
             </main>
@@ -66,8 +69,26 @@ fn rounds(evidence: &Evidence) -> Option<AnyView> {
     let first = shown.saturating_sub(ROUNDS_SHOWN / 2).min(last.saturating_sub(ROUNDS_SHOWN));
     let linked = (1..=last)
         .filter(|round| [1, last].contains(round) || (first..=first + ROUNDS_SHOWN).contains(round));
-    let link = |round: u32| view! { <a href=format!("?round={round}") aria-label=format!("Round {round}") aria-current=(round == shown).then_some("true")>{round}</a> };
-    Some(view! { <nav class="rounds" aria-label="Round"><span class="eyebrow">"Round"</span> <div class="segments">{linked.map(link).collect_view()}</div></nav> }.into_any())
+    let link = |round: u32| {
+        view! {
+            <a
+                href=format!("?round={round}")
+                aria-label=format!("Round {round}")
+                aria-current=(round == shown).then_some("true")
+            >
+                {round}
+            </a>
+        }
+    };
+    Some(
+        view! {
+            <nav class="rounds" aria-label="Round">
+                <span class="eyebrow">"Round"</span>
+                <div class="segments">{linked.map(link).collect_view()}</div>
+            </nav>
+        }
+        .into_any(),
+    )
 }
 
 /// In the studio, which reads any version.
@@ -88,24 +109,50 @@ fn list(class: &'static str, lines: impl IntoIterator<Item = String>) -> AnyView
 fn summary(evidence: &Evidence, linked: bool, explanation: Option<AnyView>) -> AnyView {
     let claim = match (&evidence.verdict, evidence.findings.is_empty()) {
         (Some(Claimed { headline, basis, settings, standing }), _) => {
-            let setting = |(name, value): &(String, String)| view! { <div><dt>{name.clone()}</dt><dd>{value.clone()}</dd></div> };
+            let setting = |(name, value): &(String, String)| view! {
+                <div>
+                    <dt>{name.clone()}</dt>
+                    <dd>{value.clone()}</dd>
+                </div>
+            };
             view! {
-                <p class="figure"><strong>{headline.clone()}</strong> <span>{basis.clone()}</span></p>
+                <p class="figure">
+                    <strong>{headline.clone()}</strong>
+                    <span>{basis.clone()}</span>
+                </p>
                 <dl class="winner">{settings.iter().map(setting).collect_view()}</dl>
                 {paragraph("muted", standing.clone())}
             }
             .into_any()
         }
-        (None, false) => view! { <ol class="findings">{evidence.findings.iter().rev().map(|found| finding(found, linked)).collect_view()}</ol> }.into_any(),
+        (None, false) => view! {
+            <ol class="findings">
+                {evidence.findings.iter().rev().map(|found| finding(found, linked)).collect_view()}
+            </ol>
+        }.into_any(),
         (None, true) => view! {
             <p class="figure">"Nothing is concluded yet"</p>
-            {paragraph("muted", "A conclusion comes when a result has been returned, accepted by someone else, and adopted. The chain shows how far this one has got.")}
+            {paragraph(
+                "muted",
+                "A conclusion comes when a result has been returned, accepted by someone else, and adopted. The chain shows how far this one has got.",
+            )}
         }
         .into_any(),
     };
-    let limitations = (!evidence.limitations.is_empty()).then(|| view! { <div><h2 class="eyebrow">"Limitations"</h2> {list("points", evidence.limitations.clone())}</div> });
+    let limitations = (!evidence.limitations.is_empty()).then(|| {
+        view! {
+            <div>
+                <h2 class="eyebrow">"Limitations"</h2>
+                {list("points", evidence.limitations.clone())}
+            </div>
+        }
+    });
     let stage = |Stage { name, state, summary, version }: &Stage| {
-        let link = version.as_ref().filter(|_| linked).map(|version| view! { <a class="link" href=version_url(evidence, version.id)>{version.title.clone()}</a> });
+        let link = version.as_ref().filter(|_| linked).map(|version| {
+            view! {
+                <a class="link" href=version_url(evidence, version.id)>{version.title.clone()}</a>
+            }
+        });
         view! {
             <li data-state=state.label() aria-label=name.clone()>
                 <h3>{name.clone()}</h3>
@@ -127,11 +174,26 @@ fn summary(evidence: &Evidence, linked: bool, explanation: Option<AnyView>) -> A
     };
     view! {
         <section class="verdict" aria-label="Conclusion">
-            <div><h2 class="eyebrow">{evidence.round.map_or("Conclusion".into(), |round| format!("Conclusion of round {round}"))}</h2> {claim}</div>
+            <div>
+                <h2 class="eyebrow">
+                    {evidence
+                        .round
+                        .map_or("Conclusion".into(), |round| format!("Conclusion of round {round}"))}
+                </h2>
+                {claim}
+            </div>
             {limitations}
         </section>
         {badges(evidence)}
-        {(!evidence.gaps.is_empty()).then(|| view! { <section class="gaps" aria-label="Gaps"><h2 class="eyebrow">"Gaps"</h2> {list("points", evidence.gaps.iter().map(gap))}</section> })}
+        {(!evidence.gaps.is_empty())
+            .then(|| {
+                view! {
+                    <section class="gaps" aria-label="Gaps">
+                        <h2 class="eyebrow">"Gaps"</h2>
+                        {list("points", evidence.gaps.iter().map(gap))}
+                    </section>
+                }
+            })}
         {explanation}
         <section id="chain" aria-label="Chain">
             <h2>"Where it came from"</h2>
@@ -187,6 +249,13 @@ fn badges(evidence: &Evidence) -> AnyView {
         ("Data quality", evidence.quality.summary.clone(), evidence.quality.flagged),
         ("Gaps", if gaps == 0 { "None".into() } else { wording::count(gaps, "gap") }, gaps > 0),
     ];
-    let badge = |(name, value, flagged): (&'static str, String, bool)| view! { <div class:flagged=flagged><dt>{name}</dt><dd>{value}</dd></div> };
+    let badge = |(name, value, flagged): (&'static str, String, bool)| {
+        view! {
+            <div class:flagged=flagged>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+            </div>
+        }
+    };
     view! { <dl class="badges">{badges.map(badge)}</dl> }.into_any()
 }

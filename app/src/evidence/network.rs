@@ -33,14 +33,25 @@ pub(super) fn draw(trail: Trail) -> AnyView {
             Relation::Contradicts => "problem",
             _ => "",
         };
-        view! { <path d=d data-tone=tone class:lit=is_lit(edge) class:weak=matches!(edge.relation, Relation::Limits | Relation::Triggers) /> }
+        view! {
+            <path
+                d=d
+                data-tone=tone
+                class:lit=is_lit(edge)
+                class:weak=matches!(edge.relation, Relation::Limits | Relation::Triggers)
+            />
+        }
     };
     let node = |&place: &usize| view! { <li>{trail.node(place, view! { <span>{graph.nodes[place].text.clone()}</span> }.into_any())}</li> };
     view! {
         <div class="network">
-            <svg width=width height=order.len() * ROW_PX aria-hidden="true">{edges.into_iter().map(path).collect_view()}</svg>
+            <svg width=width height=order.len() * ROW_PX aria-hidden="true">
+                {edges.into_iter().map(path).collect_view()}
+            </svg>
             <ol>{order.iter().map(node).collect_view()}</ol>
-            <p class="muted">"An arrow runs from a record to what rests on it. Dashes only prompt or limit. Select a step to light its own."</p>
+            <p class="muted">
+                "An arrow runs from a record to what rests on it. Dashes only prompt or limit. Select a step to light its own."
+            </p>
         </div>
     }
     .into_any()

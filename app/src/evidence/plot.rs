@@ -15,7 +15,15 @@ const AXIS_CHARS: usize = 44;
 
 pub(super) fn gallery(plots: Vec<Plot>) -> Option<AnyView> {
     let figures = || plots.iter().map(figure).collect_view();
-    (!plots.is_empty()).then(|| view! { <section aria-label="Plots"><h2>"Plots"</h2> <div class="plots">{figures()}</div></section> }.into_any())
+    (!plots.is_empty()).then(|| {
+        view! {
+            <section aria-label="Plots">
+                <h2>"Plots"</h2>
+                <div class="plots">{figures()}</div>
+            </section>
+        }
+        .into_any()
+    })
 }
 
 struct Scale {
@@ -73,7 +81,11 @@ fn figure(plot: &Plot) -> AnyView {
     };
     let y = Scale::numeric(along(1), [bottom, top]);
 
-    let text = |x: f64, y: f64, anchor: &'static str, words: String| view! { <text x=x y=y text-anchor=anchor>{words}</text> };
+    let text = |x: f64, y: f64, anchor: &'static str, words: String| {
+        view! {
+            <text x=x y=y text-anchor=anchor>{words}</text>
+        }
+    };
     let grid: String = y.ticks.iter().map(|(value, _)| format!("M{left} {}H{right}", y.at(*value))).collect();
     let x_title = format!(
         "{}{}",
@@ -89,10 +101,22 @@ fn figure(plot: &Plot) -> AnyView {
     view! {
         <figure class="plot">
             <h3>{plot.title.clone()}</h3>
-            <svg viewBox=format!("0 0 {} {}", SIZE[0], SIZE[1]) role="img" aria-label=format!("{} against {}. The table has its numbers.", plot.y, plot.x)>
+            <svg
+                viewBox=format!("0 0 {} {}", SIZE[0], SIZE[1])
+                role="img"
+                aria-label=format!("{} against {}. The table has its numbers.", plot.y, plot.x)
+            >
                 <path class="grid" d=grid />
-                {y.ticks.iter().map(|(value, label)| text(left - 7.0, y.at(*value) + 4.0, "end", label.clone())).collect_view()}
-                {x.ticks.iter().map(|(value, label)| text(x.at(*value), bottom + 16.0, "middle", label.clone())).collect_view()}
+                {y
+                    .ticks
+                    .iter()
+                    .map(|(value, label)| text(left - 7.0, y.at(*value) + 4.0, "end", label.clone()))
+                    .collect_view()}
+                {x
+                    .ticks
+                    .iter()
+                    .map(|(value, label)| text(x.at(*value), bottom + 16.0, "middle", label.clone()))
+                    .collect_view()}
                 {text(0.0, 10.0, "start", wording::excerpt(&plot.y, 50))}
                 {text((left + right) / 2.0, SIZE[1] - 4.0, "middle", x_title)}
                 {marks.collect_view()}
@@ -139,5 +163,11 @@ fn table(plot: &Plot) -> AnyView {
         head: vec!["Series".into(), plot.x.clone(), plot.y.clone()],
         rows: rows.collect(),
     };
-    view! { <details><summary>"Table"</summary>{crate::goal::document(vec![table])}</details> }.into_any()
+    view! {
+        <details>
+            <summary>"Table"</summary>
+            {crate::goal::document(vec![table])}
+        </details>
+    }
+    .into_any()
 }

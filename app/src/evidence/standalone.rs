@@ -15,12 +15,23 @@ pub fn report(evidence: Evidence, styles: &'static str) -> String {
             view! {
                 <section aria-label="How the analysis got there">
                     <h2>"How the analysis got there"</h2>
-                    {Trail { graph, selected: None, view: None }.story()}
+                    {Trail {
+                        graph,
+                        selected: None,
+                        view: None,
+                    }
+                        .story()}
                     {remarks(graph.remarks.iter())}
                 </section>
             }
         });
-        view! { {paragraph("prose muted", evidence.purpose.clone())} {summary(&evidence, false, None)} {story} {plot::gallery(evidence.plots.clone())} }.into_any()
+        view! {
+            {paragraph("prose muted", evidence.purpose.clone())}
+            {summary(&evidence, false, None)}
+            {story}
+            {plot::gallery(evidence.plots.clone())}
+        }
+        .into_any()
     })
 }
 
@@ -28,7 +39,9 @@ pub fn report(evidence: Evidence, styles: &'static str) -> String {
 pub fn comparison(title: &str, standings: Vec<String>, plots: Vec<Plot>, styles: &'static str) -> String {
     document(title, styles, || {
         view! {
-            <p class="muted">"Planners compared in a simulated lab. Figures are medians over the seeds, with 95 % intervals."</p>
+            <p class="muted">
+                "Planners compared in a simulated lab. Figures are medians over the seeds, with 95 % intervals."
+            </p>
             <pre>{standings.join("\n\n")}</pre>
             {plot::gallery(plots)}
         }
@@ -44,11 +57,19 @@ fn document(title: &str, styles: &'static str, body: impl FnOnce() -> AnyView) -
                 <head>
                     <meta charset="utf-8" />
                     <meta name="viewport" content="width=device-width, initial-scale=1" />
-                    <meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'" />
+                    <meta
+                        http-equiv="content-security-policy"
+                        content="default-src 'none'; style-src 'unsafe-inline'"
+                    />
                     <title>{title.to_owned()}</title>
                     <style inner_html=styles></style>
                 </head>
-                <body><main class="page evidence"><h1>{title.to_owned()}</h1> {body()}</main></body>
+                <body>
+                    <main class="page evidence">
+                        <h1>{title.to_owned()}</h1>
+                        {body()}
+                    </main>
+                </body>
             </html>
         }
         .to_html()

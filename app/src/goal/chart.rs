@@ -52,7 +52,11 @@ fn plot(rounds: &[RoundRow], measure: &str) -> Option<AnyView> {
     }
     let label =
         format!("Raw readings of {measure} run from {} to {}.", wording::number(low), wording::number(high));
-    let text = |x: f64, y: f64, anchor: &'static str, words: String| view! { <text x=x y=y text-anchor=anchor>{words}</text> };
+    let text = |x: f64, y: f64, anchor: &'static str, words: String| {
+        view! {
+            <text x=x y=y text-anchor=anchor>{words}</text>
+        }
+    };
     let view = view! {
         <h2 class="eyebrow">{format!("{measure} by round")}</h2>
         <svg class="chart" viewBox="0 0 300 120" role="img" aria-label=label>
@@ -64,7 +68,10 @@ fn plot(rounds: &[RoundRow], measure: &str) -> Option<AnyView> {
             {text(LEFT, 117.0, "start", format!("Round {}", first.id))}
             {(last.id != first.id).then(|| text(LEFT + WIDTH, 117.0, "end", format!("Round {}", last.id)))}
         </svg>
-        <p class="legend"><span data-tone="active">"● Raw reading"</span> <span data-tone="adopted">"— Adopted best"</span></p>
+        <p class="legend">
+            <span data-tone="active">"● Raw reading"</span>
+            <span data-tone="adopted">"— Adopted best"</span>
+        </p>
     };
     Some(view.into_any())
 }

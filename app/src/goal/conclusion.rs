@@ -39,7 +39,12 @@ pub fn card(room: Room, stage: Stage) -> AnyView {
                         "A finding enters here when someone other than its author accepts it, and the lead adopts it."
                     }
                 };
-                view! { <h2 class="eyebrow">"Conclusion"</h2> <p class="pending">"Nothing adopted yet"</p> <p class="muted">{how}</p> }.into_any()
+                view! {
+                    <h2 class="eyebrow">"Conclusion"</h2>
+                    <p class="pending">"Nothing adopted yet"</p>
+                    <p class="muted">{how}</p>
+                }
+                .into_any()
             }
         },
     );
@@ -47,7 +52,9 @@ pub fn card(room: Room, stage: Stage) -> AnyView {
     area.on_load(move |area| stage.listen(room, &area));
     view! {
         <section class="conclusion" aria-label="Conclusion" node_ref=area style=stage.sizes()>
-            <div class="layer" node_ref=stage.lens.layers[1]>{room.selector(RowKey::Conclusion, "sheet", content)}</div>
+            <div class="layer" node_ref=stage.lens.layers[1]>
+                {room.selector(RowKey::Conclusion, "sheet", content)}
+            </div>
         </section>
     }
     .into_any()
@@ -61,21 +68,43 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
             let (basis, Best { conditions, .. }) = (best.basis(repeats), best);
             let line = wording::settings(&conditions, &parameters).join(" · ");
             // Long names, such as SMILES, each get a cell, so that none can push the others out.
-            let cell = |Label { name, .. }: &Label| view! { <div><dt>{name.clone()}</dt><dd>{conditions.get(name).map(ToString::to_string)}</dd></div> };
+            let cell = |Label { name, .. }: &Label| {
+                view! {
+                    <div>
+                        <dt>{name.clone()}</dt>
+                        <dd>{conditions.get(name).map(ToString::to_string)}</dd>
+                    </div>
+                }
+            };
             let settings = match line.chars().count() {
                 ..=ONE_LINE_CHARS => view! { <p class="settings">{line}</p> }.into_any(),
                 _ => view! { <dl class="cells">{parameters.iter().map(cell).collect_view()}</dl> }.into_any(),
             };
             let replaces = replaces.map(|before| format!("Replaces {before}. "));
             view! {
-                <p class="headline"><strong>{headline}</strong> <span>{format!("{}, {basis}", objective.measure)}</span></p>
+                <p class="headline">
+                    <strong>{headline}</strong>
+                    <span>{format!("{}, {basis}", objective.measure)}</span>
+                </p>
                 {settings}
                 <p class="history">
                     {replaces}
-                    {turning_point.filter(|point| point.conclusion == number).map(|point| {
-                        let cause = point.reason.split([':', '\n']).next().unwrap_or_default().trim_end_matches('.').to_owned();
-                        view! { "An earlier claim of " <s>{point.fallen}</s> {format!(" fell. {cause}.")} }
-                    })}
+                    {turning_point
+                        .filter(|point| point.conclusion == number)
+                        .map(|point| {
+                            let cause = point
+                                .reason
+                                .split([':', '\n'])
+                                .next()
+                                .unwrap_or_default()
+                                .trim_end_matches('.')
+                                .to_owned();
+                            view! {
+                                "An earlier claim of "
+                                <s>{point.fallen}</s>
+                                {format!(" fell. {cause}.")}
+                            }
+                        })}
                 </p>
             }
             .into_any()
@@ -89,7 +118,11 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
                 .map(|finding| view! { <li>{finding.claim.clone()}</li> });
             view! {
                 <ul class="claims">{newest.collect_view()}</ul>
-                {(others > 0).then(|| paragraph("history", format!("And {}.", wording::count(others, "earlier finding"))))}
+                {(others > 0)
+                    .then(|| paragraph(
+                        "history",
+                        format!("And {}.", wording::count(others, "earlier finding")),
+                    ))}
             }
             .into_any()
         }
@@ -104,10 +137,20 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
 
 fn chips(finding: &AdoptedFinding) -> AnyView {
     let standing = match finding.validity {
-        Validity::Holds => view! { <span data-tone="accepted">"✓ Accepted"</span> <span data-tone="adopted">"■ Adopted"</span> }.into_any(),
+        Validity::Holds => view! {
+            <span data-tone="accepted">"✓ Accepted"</span>
+            <span data-tone="adopted">"■ Adopted"</span>
+        }.into_any(),
         doubt => view! { <span data-tone="problem">{format!("! Flagged: {}", doubt.label().to_lowercase())}</span> }.into_any(),
     };
-    view! { <p class="chips"><span>{finding.authority.label()}</span> {standing} {finding.caveat.clone().map(|caveat| view! { <span class="muted">{caveat}</span> })}</p> }.into_any()
+    view! {
+        <p class="chips">
+            <span>{finding.authority.label()}</span>
+            {standing}
+            {finding.caveat.clone().map(|caveat| view! { <span class="muted">{caveat}</span> })}
+        </p>
+    }
+    .into_any()
 }
 
 /// Every adopted finding, with who vouched for it and what it said before.
@@ -128,7 +171,12 @@ pub fn folio(room: Room) -> AnyView {
                         .conditions
                         .get(&name)
                         .map(|value| format!("{value} {}", unit.unwrap_or_default()));
-                    view! { <div><dt>{name}</dt><dd>{value}</dd></div> }
+                    view! {
+                        <div>
+                            <dt>{name}</dt>
+                            <dd>{value}</dd>
+                        </div>
+                    }
                 };
                 view! { <dl class="facts">{parameters.into_iter().map(setting).collect_view()}</dl> }
             });
@@ -142,13 +190,19 @@ pub fn folio(room: Room) -> AnyView {
                 )
             });
             view! {
-            {paragraph("prose", conclusion.summary.unwrap_or_default())}
-            {settings}
-            <ol class="folio">{conclusion.findings.into_iter().map(|finding| entry(room, finding, headline.clone())).collect_view()}</ol>
-            {left_out}
-            <a class="link" href=format!("/goals/{}/evidence", room.id())>"See the evidence"</a>
-        }
-        .into_any()
+                {paragraph("prose", conclusion.summary.unwrap_or_default())}
+                {settings}
+                <ol class="folio">
+                    {conclusion
+                        .findings
+                        .into_iter()
+                        .map(|finding| entry(room, finding, headline.clone()))
+                        .collect_view()}
+                </ol>
+                {left_out}
+                <a class="link" href=format!("/goals/{}/evidence", room.id())>"See the evidence"</a>
+            }
+            .into_any()
         },
     )
 }
@@ -166,14 +220,27 @@ fn entry(room: Room, finding: AdoptedFinding, headline: Option<String>) -> impl 
     view! {
         <li>
             <p class="prose">{headline.unwrap_or(claim.clone())}</p>
-            {before.filter(|before| *before != claim).map(|before| view! { <p class="muted">"Before: " <s>{before}</s></p> })}
+            {before
+                .filter(|before| *before != claim)
+                .map(|before| view! { <p class="muted">"Before: " <s>{before}</s></p> })}
             <p class="muted">
                 {room.selector(RowKey::Version(version), "link", title.into_any())}
                 {format!(", accepted by {accepted_by} and adopted by {adopted_by}.")}
             </p>
             {shared}
             {chips}
-            <div class="buttons">{room.actions(move || room.rows.read(RowKey::Version(version), |rows| rows.version(version).map(|row| row.actions.clone()).unwrap_or_default()))}</div>
+            <div class="buttons">
+                {room
+                    .actions(move || {
+                        room.rows
+                            .read(
+                                RowKey::Version(version),
+                                |rows| {
+                                    rows.version(version).map(|row| row.actions.clone()).unwrap_or_default()
+                                },
+                            )
+                    })}
+            </div>
         </li>
     }
 }
@@ -181,8 +248,11 @@ fn entry(room: Room, finding: AdoptedFinding, headline: Option<String>) -> impl 
 /// A chain of moments, each of which selects its evidence.
 pub fn story(room: Room, moments: Vec<Moment>) -> AnyView {
     let step = |moment: Moment| {
-        let content =
-            view! { {mark(moment.mark)} <strong>{moment.text}</strong> <small>{moment.detail}</small> };
+        let content = view! {
+            {mark(moment.mark)}
+            <strong>{moment.text}</strong>
+            <small>{moment.detail}</small>
+        };
         let href = room.selector(moment.subject, "step", content.into_any());
         view! { <li class:objection=moment.mark == Mark::Objection>{href}</li> }
     };

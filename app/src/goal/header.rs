@@ -22,7 +22,13 @@ pub fn header(room: Room) -> AnyView {
         move || (room.needs(), room.goal(|goal| goal.needs.is_empty())),
         |(count, elsewhere)| {
             let words = if elsewhere { format!("{count} elsewhere") } else { format!("Needs you {count}") };
-            (count > 0).then(|| view! { <a class="button attention" href="/#needs-you" title="What needs you, in every goal">{words}</a> })
+            (count > 0).then(|| {
+                view! {
+                    <a class="button attention" href="/#needs-you" title="What needs you, in every goal">
+                        {words}
+                    </a>
+                }
+            })
         },
     );
     let finished = move || !room.replaying() && room.goal(|goal| goal.yours && goal.outcome.is_some());
@@ -33,12 +39,27 @@ pub fn header(room: Room) -> AnyView {
     view! {
         <header class="bar">
             {breadcrumb(room.rows.peek(|rows| rows.goal.sight))}
-            <h1>{move || room.goal(|goal| goal.title.clone())}</h1>
-            {phase}
-            {room.rows.peek(|rows| rows.goal.synthetic).then(|| view! { <span class="synthetic">"Synthetic load"</span> })}
-            {tabs(room.id(), room.rows.peek(|rows| rows.goal.lab.as_ref().map(|lab| lab.bench)), (room.tab, room.rows.peek(|rows| rows.goal.sight)), move || room.address.get())}
+            <h1>{move || room.goal(|goal| goal.title.clone())}</h1> {phase}
+            {room
+                .rows
+                .peek(|rows| rows.goal.synthetic)
+                .then(|| view! { <span class="synthetic">"Synthetic load"</span> })}
+            {tabs(
+                room.id(),
+                room.rows.peek(|rows| rows.goal.lab.as_ref().map(|lab| lab.bench)),
+                (room.tab, room.rows.peek(|rows| rows.goal.sight)),
+                move || room.address.get(),
+            )}
             <span class="link-state" data-link=move || state.get().0>{move || state.get().1}</span>
-            <div class="controls">{move || room.goal(|goal| goal.sight != Sight::Member).then(|| view! { <span class="muted">"Read-only"</span> })} {inbox} {room.actions(move || room.goal(|goal| goal.actions.clone()))} {again}</div>
+            <div class="controls">
+                {move || {
+                    room.goal(|goal| goal.sight != Sight::Member)
+                        .then(|| view! { <span class="muted">"Read-only"</span> })
+                }}
+                {inbox}
+                {room.actions(move || room.goal(|goal| goal.actions.clone()))}
+                {again}
+            </div>
         </header>
     }
     .into_any()
@@ -47,9 +68,12 @@ pub fn header(room: Room) -> AnyView {
 pub fn breadcrumb(sight: Sight) -> AnyView {
     match sight {
         Sight::Link => view! { <span class="breadcrumb">"Atelier"</span> }.into_any(),
-        _ => {
-            view! { <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav> }.into_any()
+        _ => view! {
+            <nav class="breadcrumb" aria-label="Breadcrumb">
+                <a href="/">"Goals"</a>
+            </nav>
         }
+        .into_any(),
     }
 }
 
@@ -65,7 +89,9 @@ pub fn tabs(
         let carried =
             move || matches!(tab, Tab::Studio | Tab::Lab).then(|| Address { reel: None, ..address() });
         let href = move || format!("{path}{}", carried().unwrap_or_default());
-        view! { <a href=href aria-current=(tab == current).then_some("page")>{tab.label()}</a> }
+        view! {
+            <a href=href aria-current=(tab == current).then_some("page")>{tab.label()}</a>
+        }
     };
     let views = [
         Some(Tab::Studio),
@@ -77,7 +103,13 @@ pub fn tabs(
     .flatten()
     .map(link)
     .collect_view();
-    view! { <nav class="tabs" aria-label="Views">{views} {(sight != Sight::Link).then(|| view! { <a href=format!("/goals/{goal}/team")>"Members"</a> })}</nav> }.into_any()
+    view! {
+        <nav class="tabs" aria-label="Views">
+            {views}
+            {(sight != Sight::Link).then(|| view! { <a href=format!("/goals/{goal}/team")>"Members"</a> })}
+        </nav>
+    }
+    .into_any()
 }
 
 fn link_state(room: Room) -> (&'static str, String) {

@@ -25,7 +25,14 @@ pub fn attention(room: Room) -> AnyView {
         })
     };
     let blocked = when_changed(blocked, |blocked| {
-        blocked.map(|(phase, why)| view! { <p class="banner" class:problem=phase == Phase::Problem><strong>{phase.label()}</strong> {why}</p> })
+        blocked.map(|(phase, why)| {
+            view! {
+                <p class="banner" class:problem=phase == Phase::Problem>
+                    <strong>{phase.label()}</strong>
+                    {why}
+                </p>
+            }
+        })
     });
     let gap = move || {
         room.gap.get().then(|| {
@@ -47,8 +54,14 @@ pub fn attention(room: Room) -> AnyView {
             needs.into_iter().map(|item| need(room, item)).collect_view()
         },
     );
-    view! { <section class="attention" aria-label="Needs attention">{blocked} {gap} {needs}</section> }
-        .into_any()
+    view! {
+        <section class="attention" aria-label="Needs attention">
+            {blocked}
+            {gap}
+            {needs}
+        </section>
+    }
+    .into_any()
 }
 
 fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -> impl IntoView {
@@ -59,16 +72,25 @@ fn need(room: Room, Need { kind, reason, detail, subject, choices, .. }: Need) -
     let live = !untrack(|| room.replaying());
     let own_way = match subject {
         RowKey::Goal if kind != NeedKind::Decide => None,
-        RowKey::Goal if live && room.rows.peek(|rows| rows.members.len() == 1) => {
-            Some(view! { {forms::invite_button(room)} {forms::ask_button(room)} }.into_any())
-        }
+        RowKey::Goal if live && room.rows.peek(|rows| rows.members.len() == 1) => Some(
+            view! {
+                {forms::invite_button(room)}
+                {forms::ask_button(room)}
+            }
+            .into_any(),
+        ),
         RowKey::Goal if live && room.rows.peek(|rows| rows.goal.lab.is_none()) => {
             Some(forms::ask_button(room))
         }
         RowKey::Task(id) if room.rows.peek(|rows| rows.task(id).is_some_and(|task| task.returnable)) => {
             Some(forms::finding_button(room, id))
         }
-        RowKey::Sheet(_) => Some(view! { <a class="button primary" href=format!("/goals/{}/bench", room.id())>"Open the run sheet"</a> }.into_any()),
+        RowKey::Sheet(_) => Some(
+            view! {
+                <a class="button primary" href=format!("/goals/{}/bench", room.id())>"Open the run sheet"</a>
+            }
+            .into_any(),
+        ),
         RowKey::HumanTask(id) => crate::lab::human_task_button(room, id),
         RowKey::Version(_) if live && choices.is_empty() => Some(forms::invite_button(room)),
         _ => None,
@@ -110,7 +132,10 @@ pub fn owed(room: Room) -> AnyView {
     );
     view! {
         <section aria-labelledby="owed-title">
-            <div class="heading"><h2 id="owed-title" class="eyebrow">"Who owes what"</h2> {can_ask}</div>
+            <div class="heading">
+                <h2 id="owed-title" class="eyebrow">"Who owes what"</h2>
+                {can_ask}
+            </div>
             <ul class="owed">{each(move || ids.get(), row)}</ul>
             {move || ids.with(Vec::is_empty).then(|| paragraph("empty", "No task is open."))}
             {more(expanded, move || all.read().len().saturating_sub(OWED_SHOWN))}
@@ -141,11 +166,12 @@ pub fn observed(room: Room) -> AnyView {
         let content = view! {
             <strong>{room.name(id)}</strong>
             <small data-tone=tone>{move || last.read().words()}</small>
-            <small>{move || match last.get() {
-                // A replay's clock is that of the import.
-                last if last.saved && room.replaying() => last.source(),
-                last => format!("{} · {}", last.source(), room.ago(last.at)),
-            }}</small>
+            <small>
+                {move || match last.get() {
+                    last if last.saved && room.replaying() => last.source(),
+                    last => format!("{} · {}", last.source(), room.ago(last.at)),
+                }}
+            </small>
         };
         view! { <li>{room.selector(RowKey::Member(id), "row", content.into_any())}</li> }
     };
@@ -154,9 +180,15 @@ pub fn observed(room: Room) -> AnyView {
         move |(any, watching)| {
             (any || watching).then(|| view! {
                 <section aria-label="Observed">
-                    <div class="heading"><h2 class="eyebrow">"Observed"</h2></div>
+                    <div class="heading">
+                        <h2 class="eyebrow">"Observed"</h2>
+                    </div>
                     <ul class="owed">{each(move || ids.get(), row)}</ul>
-                    {(!any).then(|| paragraph("empty", "No agent has been heard from yet. If one is running, atelier doctor says why."))}
+                    {(!any)
+                        .then(|| paragraph(
+                            "empty",
+                            "No agent has been heard from yet. If one is running, atelier doctor says why.",
+                        ))}
                 </section>
             })
         },
@@ -218,7 +250,14 @@ pub fn returned(room: Room) -> AnyView {
             })
         };
         let content = when_changed(facts, |facts| {
-            facts.map(|(title, standing, restricted)| view! { <strong>{title}</strong> <small data-tone=standing_tone(standing)>{standing.label()} {restricted.then_some(" · restricted")}</small> })
+            facts.map(|(title, standing, restricted)| {
+                view! {
+                    <strong>{title}</strong>
+                    <small data-tone=standing_tone(
+                        standing,
+                    )>{standing.label()} {restricted.then_some(" · restricted")}</small>
+                }
+            })
         });
         view! { <li>{room.selector(RowKey::Version(id), "row", content)}</li> }
     };
@@ -238,7 +277,10 @@ pub fn returned(room: Room) -> AnyView {
     );
     view! {
         <section aria-labelledby="returned-title">
-            <div class="heading"><h2 id="returned-title" class="eyebrow">"Returned"</h2> {can_attach}</div>
+            <div class="heading">
+                <h2 id="returned-title" class="eyebrow">"Returned"</h2>
+                {can_attach}
+            </div>
             <ul class="returned">{each(shown, row)}</ul>
             {remark}
             {more}
@@ -255,8 +297,17 @@ fn more(expanded: RwSignal<bool>, hidden: impl Fn() -> usize + Copy + Send + Syn
     when_changed(
         move || hidden() > 0,
         move |any| {
-            any.then(|| view! {
-                <button type="button" class="quiet" aria-expanded=move || expanded.get().to_string() on:click=move |_| expanded.update(|open| *open ^= true)>{label}</button>
+            any.then(|| {
+                view! {
+                    <button
+                        type="button"
+                        class="quiet"
+                        aria-expanded=move || expanded.get().to_string()
+                        on:click=move |_| expanded.update(|open| *open ^= true)
+                    >
+                        {label}
+                    </button>
+                }
             })
         },
     )

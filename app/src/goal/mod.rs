@@ -41,11 +41,21 @@ pub fn GoalPage(
     let read_only = move || room.goal(|goal| goal.sight != Sight::Member);
     if tab == Tab::Bench {
         let page = view! { <main class="page bench">{lists::attention(room)} {bench::sheets(room)}</main> };
-        return view! { <div class="goal flowing">{header::header(room)} {page}</div> {room.dialogs.view()} }
-            .into_any();
+        return view! {
+            <div class="goal flowing">{header::header(room)} {page}</div>
+            {room.dialogs.view()}
+        }
+        .into_any();
     }
     if tab == Tab::Chat {
-        return view! { <div class="goal talking" class:read-only=read_only>{header::header(room)} {chat::page(room, has_model)}</div> {room.dialogs.view()} }.into_any();
+        return view! {
+            <div class="goal talking" class:read-only=read_only>
+                {header::header(room)}
+                {chat::page(room, has_model)}
+            </div>
+            {room.dialogs.view()}
+        }
+        .into_any();
     }
     let renderer = RwSignal::new(None);
     Look::provide();
@@ -62,7 +72,10 @@ pub fn GoalPage(
                 {conclusion::card(room, stage)}
                 {inspector::panel(room, inspector::overview(room))}
                 {studio::host(room, stage, renderer)}
-                <div class="lists">{lists::observed(room)} {lists::owed(room)} {lists::returned(room)} {(sight != Sight::Link).then(|| notes::thread(room))}</div>
+                <div class="lists">
+                    {lists::observed(room)} {lists::owed(room)} {lists::returned(room)}
+                    {(sight != Sight::Link).then(|| notes::thread(room))}
+                </div>
             }
             .into_any()
         }
@@ -75,7 +88,8 @@ pub fn GoalPage(
             class:replaying=move || room.replaying()
             class:stale=move || matches!(room.link.get(), Link::Lost { .. })
             class:inspecting=move || room.selected().is_some()
-            data-renderer-state=move || renderer.get() data-scale=move || room.address.read().scale.label()
+            data-renderer-state=move || renderer.get()
+            data-scale=move || room.address.read().scale.label()
         >
             {header::header(room)}
             <main>

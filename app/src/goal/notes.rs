@@ -59,7 +59,9 @@ pub fn thread(room: Room) -> AnyView {
     };
     view! {
         <section aria-labelledby="notes-title">
-            <div class="heading"><h2 id="notes-title" class="eyebrow">"Notes"</h2></div>
+            <div class="heading">
+                <h2 id="notes-title" class="eyebrow">"Notes"</h2>
+            </div>
             {composer(room, outbox, text)}
             <ul class="live-only">{queued}</ul>
             <ul class="notes">{each(move || ids.get(), row)}</ul>
@@ -77,15 +79,20 @@ fn composer(room: Room, outbox: Outbox, text: NodeRef<html::Textarea>) -> impl I
         outbox.send(Note { text: text.value(), to, cites: cites.map(|version| version.id), reply_to }, false);
         text.set_value("");
     };
-    let about = move || {
-        let Draft { cites, reply_to, .. } = room.draft.get();
-        let words: Vec<_> = reply_to
-            .map(|note| format!("Replying to note {note}"))
-            .into_iter()
-            .chain(cites.map(|version| format!("Citing {}", version.title)))
-            .collect();
-        (!words.is_empty()).then(|| view! { <p class="muted">{words.join(" · ")} {button("quiet", "Clear", move || room.draft.set(Draft::default()))}</p> })
-    };
+    let about =
+        move || {
+            let Draft { cites, reply_to, .. } = room.draft.get();
+            let words: Vec<_> = reply_to
+                .map(|note| format!("Replying to note {note}"))
+                .into_iter()
+                .chain(cites.map(|version| format!("Citing {}", version.title)))
+                .collect();
+            (!words.is_empty()).then(|| view! {
+                <p class="muted">
+                    {words.join(" · ")} {button("quiet", "Clear", move || room.draft.set(Draft::default()))}
+                </p>
+            })
+        };
     let others = move || forms::others(room);
     let addressee = when_changed(others, move |others| {
         let choose =
@@ -134,11 +141,16 @@ fn note(room: Room, NoteRow { id, text, by, at, to, cites, reply_to, status, .. 
         })
     };
     view! {
-        <small>{format!("{}{addressee} · ", room.name(by))} {move || room.ago(at)} " · " <span class="status">{format!("{status:?}")}</span></small>
+        <small>
+            {format!("{}{addressee} · ", room.name(by))} {move || room.ago(at)} " · "
+            <span class="status">{format!("{status:?}")}</span>
+        </small>
         {answers}
         <p class="prose">{text}</p>
         {cites.map(|version| room.version_link(version))}
-        <div class="live-only">{button("quiet", "Reply", reply)} {unread.then(|| button("quiet", "Mark read", mark_read))}</div>
+        <div class="live-only">
+            {button("quiet", "Reply", reply)} {unread.then(|| button("quiet", "Mark read", mark_read))}
+        </div>
     }
 }
 
@@ -154,7 +166,13 @@ pub fn unsent(outbox: Outbox, unsent: Unsent, composer: NodeRef<html::Textarea>)
         <li class="note">
             <small class="status">{if refusal.is_some() { "Not sent" } else { "Queued" }}</small>
             <p class="prose">{wording::inert(&text).into_owned()}</p>
-            {refusal.map(|why| view! { <p class="refusal" role="alert">{why}</p> {button("quiet", "Edit", take_back)} })}
+            {refusal
+                .map(|why| {
+                    view! {
+                        <p class="refusal" role="alert">{why}</p>
+                        {button("quiet", "Edit", take_back)}
+                    }
+                })}
         </li>
     }
 }

@@ -136,18 +136,22 @@ fn step(room: Room, forwards: bool) {
     let found = async move {
         let mut after = if forwards { here } else { here.saturating_sub(MomentPage::SIZE as u32) };
         loop {
-            let page: MomentPage =
-                client::get(&format!("{}/moments?after={after}", room.path())).await.ok()?;
+            let page: MomentPage = client::get(&format!("{}/moments?after={after}", room.path())).await?;
             let mut material =
                 page.moments.iter().filter(|moment| moment.caption.is_some()).map(|moment| moment.id);
             match if forwards { material.next() } else { material.rfind(|id| id.0 < here) } {
-                None if forwards => after = page.next?.0,
-                None if after > 0 => after = after.saturating_sub(MomentPage::SIZE as u32),
-                found => return found,
+                None if forwards && let Some(next) = page.next => after = next.0,
+                None if !forwards && after > 0 => after = after.saturating_sub(MomentPage::SIZE as u32),
+                found => return Ok(found.unwrap_or(MomentId(if forwards { last } else { 1 }))),
             }
         }
     };
-    spawn_local(async move { seek(room, found.await.or(Some(MomentId(if forwards { last } else { 1 })))) });
+    spawn_local(async move {
+        match found.await {
+            Ok(moment) => seek(room, Some(moment)),
+            Err(Failed { message, .. }) => room.dialogs.tell(vec![message]),
+        }
+    });
 }
 
 pub fn controls(room: Room) -> AnyView {
@@ -168,17 +172,36 @@ pub fn controls(room: Room) -> AnyView {
             let latest = move || {
                 room.rows.read(Table::Moments, |rows| rows.moments.last().map(|moment| moment.text.clone()))
             };
-            replaying.then(|| view! {
-            {button("", "Previous", move || step(room, false))}
-            {button("", "Next", move || step(room, true))}
-            <label>
-                <span><strong>"Historical"</strong> " · " {latest}</span>
-                <input type="range" aria-label="Replay position" min="1" max=move || newest(room) value=move || position(room) prop:value=move || position(room) on:input=scrub />
-            </label>
-            {button("primary", "Back to now", move || seek(room, None))}
-        })
+            replaying.then(|| {
+                view! {
+                    {button("", "Previous", move || step(room, false))}
+                    {button("", "Next", move || step(room, true))}
+                    <label>
+                        <span>
+                            <strong>"Historical"</strong>
+                            " · "
+                            {latest}
+                        </span>
+                        <input
+                            type="range"
+                            aria-label="Replay position"
+                            min="1"
+                            max=move || newest(room)
+                            value=move || position(room)
+                            prop:value=move || position(room)
+                            on:input=scrub
+                        />
+                    </label>
+                    {button("primary", "Back to now", move || seek(room, None))}
+                }
+            })
         },
     );
-    view! { <div class="replay"><button type="button" on:click=toggle>{label}</button> {more}</div> }
-        .into_any()
+    view! {
+        <div class="replay">
+            <button type="button" on:click=toggle>{label}</button>
+            {more}
+        </div>
+    }
+    .into_any()
 }

@@ -84,6 +84,7 @@ impl Room {
                 })
             };
             client::listen(
+                room.path(),
                 url,
                 if tab == Tab::Chat { &["frame", "snapshot", "reply"] } else { &["frame", "snapshot"] },
                 (*room.link, room.clock, title),
@@ -105,14 +106,12 @@ impl Room {
                 .for_each(|beat: Heartbeat| self.needs_elsewhere.set(beat.needs_elsewhere)),
             "reply" => self.reply.set(client::parse(data)),
             "snapshot" => {
-                let Some(Reset { gap, snapshot }) = client::parse(data) else {
-                    return ControlFlow::Break(());
-                };
+                let Reset { gap, snapshot } = client::read_event(data)?;
                 self.rows.reset(snapshot);
                 self.gap.set(gap.is_some());
             }
             "frame" => {
-                let Some(mut frame) = client::parse::<Frame>(data) else { return ControlFlow::Break(()) };
+                let mut frame: Frame = client::read_event(data)?;
                 let cues = std::mem::take(&mut frame.cues);
                 match self.rows.patch(frame) {
                     Patched::OutOfStep => return ControlFlow::Break(()),
@@ -246,7 +245,10 @@ impl Room {
                 self.go(untrack(|| change(self.address.get())), History::Push);
             }
         };
-        view! { <a class=class href=href draggable="false" on:click=follow>{content}</a> }.into_any()
+        view! {
+            <a class=class href=href draggable="false" on:click=follow>{content}</a>
+        }
+        .into_any()
     }
 
     pub fn version_link(self, VersionLink { id, title }: VersionLink) -> AnyView {

@@ -24,7 +24,13 @@ pub fn strip(room: Room) -> AnyView {
         let label = format!("{text} {detail}");
         let content = view! {
             {mark(kind)}
-            {caption.clone().map(|caption| view! { <span class="caption" aria-hidden="true">{caption}</span> })}
+            {caption
+                .clone()
+                .map(|caption| {
+                    view! {
+                        <span class="caption" aria-hidden="true">{caption}</span>
+                    }
+                })}
             <strong>{text.clone()}</strong>
             <small>{detail}</small>
         };
@@ -34,9 +40,15 @@ pub fn strip(room: Room) -> AnyView {
             .selector(RowKey::Moment(id), "step", content.into_any())
             .attr("tabindex", tab_stop)
             .attr("aria-label", label);
-        Some(
-            view! { <li class:material=caption.is_some() data-round=opens.map(|round| format!("Round {round}")) title=text>{link}</li> },
-        )
+        Some(view! {
+            <li
+                class:material=caption.is_some()
+                data-round=opens.map(|round| format!("Round {round}"))
+                title=text
+            >
+                {link}
+            </li>
+        })
     };
     keep_place(list, move || ids.track());
     let partial = move || {

@@ -41,7 +41,10 @@ pub fn operate(room: Room, projector: Projector, device: DeviceId, capability: C
         });
         let cost = if capability == Capability::Measure { " The reading counts against the budget." } else { "" };
         let effect = format!("A robot brings a vial of the standard. It is rehearsed first, and the policy applies.{cost}");
-        let fields = view! { {paragraph("effect", effect)} {inputs.collect_view()} };
+        let fields = view! {
+            {paragraph("effect", effect)}
+            {inputs.collect_view()}
+        };
         room.dialogs.command_form(room.id(), "Request", command).around(fields.into_any())
     });
 }
@@ -51,8 +54,16 @@ pub fn rehearse(room: Room) {
         let send = move |fields: Fields| async move {
             let plan = fields.number("plan")?.map(VersionId);
             let chosen = fields.all("faults");
-            let faults = Fault::ON_THE_FLOOR.into_iter().filter(|fault| chosen.iter().any(|name| name == fault.label())).collect();
-            let command = Rehearse { plan, experiments: fields.number("experiments")?.filter(|_| plan.is_none()), procedure: None, faults };
+            let faults = Fault::ON_THE_FLOOR
+                .into_iter()
+                .filter(|fault| chosen.iter().any(|name| name == fault.label()))
+                .collect();
+            let command = Rehearse {
+                plan,
+                experiments: fields.number("experiments")?.filter(|_| plan.is_none()),
+                procedure: None,
+                faults,
+            };
             let receipt = client::send_command(&room.id(), &command.into(), &fields.key).await?;
             room.dialogs.close();
             sources::show(room, receipt.id.map(|id| Reel::Rehearsal(RehearsalId(id))));
@@ -60,16 +71,42 @@ pub fn rehearse(room: Room) {
         };
         let (plans, batch) = room.rows.peek(|rows| {
             let plans = rows.versions.iter().rev().filter(|version| version.kind == ContentKind::Plan);
-            (plans.map(|version| (version.id.0, version.title.clone())).collect(), rows.goal.lab.as_ref().map(|lab| lab.budget.batch))
+            (
+                plans.map(|version| (version.id.0, version.title.clone())).collect(),
+                rows.goal.lab.as_ref().map(|lab| lab.budget.batch),
+            )
         });
-        let fault = |fault: Fault| view! { <label class="choice"><input type="checkbox" name="faults" value=fault.label() /> <span>{fault.label()}</span></label> };
+        let fault = |fault: Fault| {
+            view! {
+                <label class="choice">
+                    <input type="checkbox" name="faults" value=fault.label() />
+                    <span>{fault.label()}</span>
+                </label>
+            }
+        };
         let fields = view! {
             <p class="effect">"It runs on a copy of the floor, starts nothing and takes no readings."</p>
             <div class="pair">
-                {field("Plan", "", view! { <select name="plan"><option value="">"Typical experiments"</option>{options(plans)}</select> })}
-                {field("How many, with no plan", "", view! { <input name="experiments" type="number" min="1" value=batch /> })}
+                {field(
+                    "Plan",
+                    "",
+                    view! {
+                        <select name="plan">
+                            <option value="">"Typical experiments"</option>
+                            {options(plans)}
+                        </select>
+                    },
+                )}
+                {field(
+                    "How many, with no plan",
+                    "",
+                    view! { <input name="experiments" type="number" min="1" value=batch /> },
+                )}
             </div>
-            <fieldset class="permissions"><legend>"Inject, once each"</legend> {Fault::ON_THE_FLOOR.map(fault)}</fieldset>
+            <fieldset class="permissions">
+                <legend>"Inject, once each"</legend>
+                {Fault::ON_THE_FLOOR.map(fault)}
+            </fieldset>
         };
         Form::new("Rehearse", send).in_dialog(room.dialogs).around(fields.into_any())
     });
@@ -92,14 +129,22 @@ fn submit(room: Room, HumanTaskRow { id, title, instructions, inputs, .. }: Huma
         let inputs = inputs.clone();
         let command = move |fields: Fields| {
             let value = |input: &HumanInput| {
-                let number = matches!(input.kind, InputKind::Number | InputKind::Integer).then(|| fields.number(&input.name));
-                let value = number.transpose()?.flatten().map_or_else(|| Value::Text(fields.text(&input.name)), Value::Number);
+                let number = matches!(input.kind, InputKind::Number | InputKind::Integer)
+                    .then(|| fields.number(&input.name));
+                let value = number
+                    .transpose()?
+                    .flatten()
+                    .map_or_else(|| Value::Text(fields.text(&input.name)), Value::Number);
                 Ok::<_, Failed>((input.name.clone(), value))
             };
             let values = inputs.iter().map(value).collect::<Result<_, _>>();
             async move { Ok(SubmitTask { task: id, values: values? }.into()) }
         };
-        let fields = view! { {paragraph("effect", instructions.clone())} {controls} {paragraph("muted", "It is recorded as human-supplied, under your name.")} };
+        let fields = view! {
+            {paragraph("effect", instructions.clone())}
+            {controls}
+            {paragraph("muted", "It is recorded as human-supplied, under your name.")}
+        };
         room.dialogs.command_form(room.id(), "Submit", command).around(fields.into_any())
     });
 }
@@ -113,7 +158,13 @@ fn control(input: &HumanInput) -> AnyView {
                 .choices
                 .iter()
                 .map(|choice| view! { <option value=choice.clone()>{choice.clone()}</option> });
-            view! { <select name=name required><option value="">"Choose…"</option>{choices.collect_view()}</select> }.into_any()
+            view! {
+                <select name=name required>
+                    <option value="">"Choose…"</option>
+                    {choices.collect_view()}
+                </select>
+            }
+            .into_any()
         }
         kind => {
             let (control, step) = (
@@ -134,7 +185,9 @@ pub fn embed(room: Room, run: TaskId) {
                 let code = format!(r#"<iframe src="{url}" title="A sample's tour of the lab" width="900" height="680"></iframe>"#);
                 view! {
                     <div class="form">
-                        <p class="effect">"Anyone who has this address can watch this one run, with one sample's conditions and reading. They can see and do nothing else."</p>
+                        <p class="effect">
+                            "Anyone who has this address can watch this one run, with one sample's conditions and reading. They can see and do nothing else."
+                        </p>
                         {field("HTML", "", view! { <textarea readonly rows="5" prop:value=code></textarea> })}
                         <div class="buttons">{button("", "Close", move || room.dialogs.close())}</div>
                     </div>

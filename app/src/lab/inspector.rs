@@ -49,7 +49,16 @@ fn device(room: Room, projector: Projector, id: DeviceId) -> AnyView {
                     {fact("Effect", verified, operation.effect.label().into_any())}
                 }
             });
-            view! { <dl class="facts">{fact("Doing", tone, if status.is_empty() { "Nothing".into() } else { status }.into_any())} {lineage}</dl> }
+            view! {
+                <dl class="facts">
+                    {fact(
+                        "Doing",
+                        tone,
+                        if status.is_empty() { "Nothing".into() } else { status }.into_any(),
+                    )}
+                    {lineage}
+                </dl>
+            }
         })
     });
     let model = layout.model(id);
@@ -67,11 +76,17 @@ fn device(room: Room, projector: Projector, id: DeviceId) -> AnyView {
     let controls = when_changed(
         move || room.is_open() && projector.film.with(Option::is_none),
         move |live| {
-            live.then(|| view! {
-                <div class="buttons">
-                    {direct.map(|capability| button("primary", "Request an action…", move || forms::operate(room, projector, id, capability)))}
-                    {room.actions(repairs)}
-                </div>
+            live.then(|| {
+                view! {
+                    <div class="buttons">
+                        {direct
+                            .map(|capability| button(
+                                "primary",
+                                "Request an action…",
+                                move || forms::operate(room, projector, id, capability),
+                            ))} {room.actions(repairs)}
+                    </div>
+                }
             })
         },
     );
@@ -81,7 +96,15 @@ fn device(room: Room, projector: Projector, id: DeviceId) -> AnyView {
         {controls}
         <h3 class="eyebrow">"It can"</h3>
         {model.offers.iter().map(|ability| paragraph("", words(ability))).collect_view()}
-        {paragraph("muted", format!("{:?} model, version {}. Safe state: {}. Its times are assumptions.", model.kind, model.version, model.safe_state))}
+        {paragraph(
+            "muted",
+            format!(
+                "{:?} model, version {}. Safe state: {}. Its times are assumptions.",
+                model.kind,
+                model.version,
+                model.safe_state,
+            ),
+        )}
     }
     .into_any()
 }
@@ -111,7 +134,11 @@ fn rack(projector: Projector, id: RackId) -> AnyView {
                 .into_any()
         },
     );
-    view! { <h2>{format!("Rack {id}")}</h2> {content} }.into_any()
+    view! {
+        <h2>{format!("Rack {id}")}</h2>
+        {content}
+    }
+    .into_any()
 }
 
 fn human_task(room: Room, id: HumanTaskId) -> AnyView {
@@ -126,11 +153,17 @@ fn human_task(room: Room, id: HumanTaskId) -> AnyView {
                 <h2>{task.title}</h2>
                 {paragraph("prose", task.instructions)}
                 <dl class="facts">
-                    {fact("Claimed by", "", task.claimed_by.map_or("Nobody".into(), |member| room.name(member)).into_any())}
+                    {fact(
+                        "Claimed by",
+                        "",
+                        task.claimed_by.map_or("Nobody".into(), |member| room.name(member)).into_any(),
+                    )}
                     {fact("Expires in", "", (move || Clock::between(room.now(), expires)).into_any())}
                     {fact("It asks for", "", wording::count(task.inputs.len(), "value").into_any())}
                 </dl>
-                <div class="buttons">{forms::human_task_button(room, id)} {room.actions(move || actions.clone())}</div>
+                <div class="buttons">
+                    {forms::human_task_button(room, id)} {room.actions(move || actions.clone())}
+                </div>
             }
             .into_any()
         },

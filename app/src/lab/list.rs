@@ -63,14 +63,21 @@ pub fn list(room: Room, projector: Projector) -> AnyView {
                 .collect::<Vec<_>>()
         });
         let blocked = move || {
-            (index == 0 && !projector.floor.get().obstacles.is_empty()).then(|| view! {
-            <li class="row"><strong>"An aisle"</strong> <small data-tone="problem">"Blocked; robots go around or wait"</small></li>
-        })
+            (index == 0 && !projector.floor.get().obstacles.is_empty()).then(|| {
+                view! {
+                    <li class="row">
+                        <strong>"An aisle"</strong>
+                        <small data-tone="problem">"Blocked; robots go around or wait"</small>
+                    </li>
+                }
+            })
         };
         let is_empty = move || ids.with(Vec::is_empty) && blocked().is_none();
         view! {
             <section aria-label=title hidden=move || index != 1 && is_empty()>
-                <div class="heading"><h2 class="eyebrow">{title}</h2></div>
+                <div class="heading">
+                    <h2 class="eyebrow">{title}</h2>
+                </div>
                 <ul class:compact=index == 2>{each(move || ids.get(), row)} {blocked}</ul>
                 {move || is_empty().then(|| paragraph("empty", "No device is at work."))}
             </section>
@@ -80,13 +87,18 @@ pub fn list(room: Room, projector: Projector) -> AnyView {
         move || projector.floor.get().racks.iter().map(|rack| (rack.id, rack.place)).collect::<Vec<_>>(),
         move |racks| {
             let row = |(id, place)| {
-                let content = view! { <strong>{format!("Rack {id}")}</strong> <small>{projector.layout.read_value().name(place).to_owned()}</small> };
+                let content = view! {
+                    <strong>{format!("Rack {id}")}</strong>
+                    <small>{projector.layout.read_value().name(place).to_owned()}</small>
+                };
                 view! { <li>{room.selector(RowKey::Rack(id), "row", content.into_any())}</li> }
             };
             (!racks.is_empty()).then(|| {
                 view! {
                     <section aria-label="Racks">
-                        <div class="heading"><h2 class="eyebrow">"Racks"</h2></div>
+                        <div class="heading">
+                            <h2 class="eyebrow">"Racks"</h2>
+                        </div>
                         <ul class="compact">{racks.into_iter().map(row).collect_view()}</ul>
                     </section>
                 }

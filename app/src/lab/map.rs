@@ -107,23 +107,54 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
         |zones| {
             zones
                 .into_iter()
-                .map(|at| view! { <li class="zone" style=position(at)>"Keep out"</li> })
+                .map(|at| {
+                    view! {
+                        <li class="zone" style=position(at)>"Keep out"</li>
+                    }
+                })
                 .collect_view()
         },
     );
     view! {
-        <section class="map" aria-label="Lab map" data-renderer=move || host.renderer.get() class:narrow=move || viewport.get().is_some_and(|size| size.cmplt(ROOMY_PX).any())>
+        <section
+            class="map"
+            aria-label="Lab map"
+            data-renderer=move || host.renderer.get()
+            class:narrow=move || viewport.get().is_some_and(|size| size.cmplt(ROOMY_PX).any())
+        >
             <div class="tools">
                 {controls}
-                <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |event| canvas::steer(&event, step)>
-                    <button type="button" aria-pressed=move || viewer.is_plan().to_string() on:click=move |_| viewer.turn()>"Plan view"</button>
+                <div
+                    class="segments camera"
+                    role="group"
+                    aria-label="Camera"
+                    on:keydown=move |event| canvas::steer(&event, step)
+                >
+                    <button
+                        type="button"
+                        aria-pressed=move || viewer.is_plan().to_string()
+                        on:click=move |_| viewer.turn()
+                    >
+                        "Plan view"
+                    </button>
                     {canvas::zoom_buttons(step)}
                 </div>
             </div>
             <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", viewer.zoom())>
-                <div class="frame" title=details class:pointing=move || hovered.read().is_some() class:zoomed=move || { viewer.zoom() > 1.001 } node_ref=frame></div>
-                <ul class="labels" aria-hidden="true">{labels.collect_view()} {zones}</ul>
-                <p class="empty">"The map needs WebGPU or WebGL2, and is left out under the studio's List only. The list and the schedule show the same facts."</p>
+                <div
+                    class="frame"
+                    title=details
+                    class:pointing=move || hovered.read().is_some()
+                    class:zoomed=move || { viewer.zoom() > 1.001 }
+                    node_ref=frame
+                ></div>
+                <ul class="labels" aria-hidden="true">
+                    {labels.collect_view()}
+                    {zones}
+                </ul>
+                <p class="empty">
+                    "The map needs WebGPU or WebGL2, and is left out under the studio's List only. The list and the schedule show the same facts."
+                </p>
             </div>
             {sources::tour_card(projector)}
             <div class="caption">{caption}</div>

@@ -53,7 +53,14 @@ pub fn tour_page(layout: Arc<Layout>, film: Film) -> AnyView {
         doubted: Signal::stored(vec![]),
     };
     let start = crate::widgets::button("primary", "Start the tour", move || projector.tour_from(0));
-    let caption = view! { <span><strong>"Replay"</strong> " · " {title.clone()} " · a simulated lab"</span> };
+    let caption = view! {
+        <span>
+            <strong>"Replay"</strong>
+            " · "
+            {title.clone()}
+            " · a simulated lab"
+        </span>
+    };
     view! {
         <main class="lab embedded">
             <h1 class="unseen">{title}</h1>

@@ -29,11 +29,21 @@ pub fn panel(room: Room, projector: Projector) -> AnyView {
     };
     let totals = when_changed(totals, move |totals| {
         totals.map(|(run, time, used, stock, interruptions)| {
-            let amount = |stock: atelier_api::Stock| format!("{} · {} mL", wording::count(stock.vials, "vial"), stock.reagent_ml).into_any();
+            let amount = |stock: atelier_api::Stock| {
+                format!("{} · {} mL", wording::count(stock.vials, "vial"), stock.reagent_ml).into_any()
+            };
             view! {
                 <h2 class="eyebrow">"This goal's lab"</h2>
                 <dl class="facts">
-                    {fact("On the floor", "", run.map_or("Nothing".into_any(), |run| room.selector(RowKey::Task(run.task), "link", run.title.into_any())))}
+                    {fact(
+                        "On the floor",
+                        "",
+                        run
+                            .map_or(
+                                "Nothing".into_any(),
+                                |run| room.selector(RowKey::Task(run.task), "link", run.title.into_any()),
+                            ),
+                    )}
                     {fact("Lab time", "", time.into_any())}
                     {fact("Used", "", amount(used))}
                     {fact("In the store", "", amount(stock))}
@@ -69,7 +79,12 @@ pub fn panel(room: Room, projector: Projector) -> AnyView {
                     "The lab rehearses each run before it starts. You can try a plan of your own.",
                 )
             });
-            view! { <ul class="branches">{rehearsals.into_iter().rev().map(|row| branch(room, row, longest)).collect_view()}</ul> {none} }
+            view! {
+                <ul class="branches">
+                    {rehearsals.into_iter().rev().map(|row| branch(room, row, longest)).collect_view()}
+                </ul>
+                {none}
+            }
         },
     );
     view! {
@@ -91,7 +106,13 @@ fn speed(room: Room) -> AnyView {
     let choices = move || {
         let mut speeds: Vec<_> = SPEEDS.into_iter().filter(|speed| *speed != current.get()).collect();
         speeds.insert(speeds.partition_point(|speed| *speed < current.get()), current.get());
-        let option = |speed: f64| view! { <option value=speed selected=speed == current.get() prop:selected=speed == current.get()>{wording::speed(speed)}</option> };
+        let option = |speed: f64| {
+            view! {
+                <option value=speed selected=speed == current.get() prop:selected=speed == current.get()>
+                    {wording::speed(speed)}
+                </option>
+            }
+        };
         speeds.into_iter().map(option).collect_view()
     };
     let change = move |event| {
@@ -123,8 +144,19 @@ fn branch(
     let blockers = forecast.blockers.iter().map(Blocker::words).collect::<Vec<_>>().join(" ");
     view! {
         <li>
-            <button type="button" class="row" aria-current=shown on:click=move |_| sources::show(room, Some(Reel::Rehearsal(id)))>
-                <span><strong>{title}</strong> <strong>{(!blockers.is_empty()).then_some("Blocked · ")} {wording::duration(forecast.duration_s)}</strong></span>
+            <button
+                type="button"
+                class="row"
+                aria-current=shown
+                on:click=move |_| sources::show(room, Some(Reel::Rehearsal(id)))
+            >
+                <span>
+                    <strong>{title}</strong>
+                    <strong>
+                        {(!blockers.is_empty()).then_some("Blocked · ")}
+                        {wording::duration(forecast.duration_s)}
+                    </strong>
+                </span>
                 <span class="length" style=format!("width:{}%", forecast.duration_s * 100 / longest_s)></span>
                 <small>{format!("{whose}{injected}")}</small>
                 <small>{figures}</small>

@@ -88,7 +88,10 @@ pub fn chart(room: Room, projector: Projector) -> AnyView {
     let now = move || format!("{:.3}", chart.read().percent(projector.seconds.get() * 1_000) / 100.0);
     view! {
         <section class="schedule" aria-label="Schedule">
-            <div class="heading"><h2 class="eyebrow">"Schedule"</h2> <small>{length}</small></div>
+            <div class="heading">
+                <h2 class="eyebrow">"Schedule"</h2>
+                <small>{length}</small>
+            </div>
             <ul style=("--now", now)>{lanes}</ul>
         </section>
     }

@@ -89,10 +89,23 @@ pub fn switch(room: Room, projector: Projector) -> AnyView {
             (reel, _) => show(room, reel),
         };
         let is_pressed = move || (pressed() == Some(index)).to_string();
-        view! { <button type="button" aria-pressed=is_pressed disabled=move || reel() == Some(None) on:click=choose>{name}</button> }
+        view! {
+            <button
+                type="button"
+                aria-pressed=is_pressed
+                disabled=move || reel() == Some(None)
+                on:click=choose
+            >
+                {name}
+            </button>
+        }
     };
-    view! { <div class="segments" role="group" aria-label="Source">{["Live", "Rehearsal", "Tour"].into_iter().enumerate().map(one).collect_view()}</div> }
-        .into_any()
+    view! {
+        <div class="segments" role="group" aria-label="Source">
+            {["Live", "Rehearsal", "Tour"].into_iter().enumerate().map(one).collect_view()}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn caption(room: Room, projector: Projector) -> AnyView {
@@ -117,12 +130,21 @@ pub fn caption(room: Room, projector: Projector) -> AnyView {
         move || projector.span().filter(|_| projector.stop.get().is_none()),
         move |span| {
             span.map(|(start, end)| {
-                let seek = move |event| projector.seek(LabTime(event_target_value(&event).parse().unwrap_or(start.0)));
+                let seek = move |event| {
+                    projector.seek(LabTime(event_target_value(&event).parse().unwrap_or(start.0)))
+                };
                 let position = move || projector.seconds.get() * 1_000;
                 view! {
                     <span class="transport">
                         {play_or_hold(projector)}
-                        <input type="range" aria-label="Position in the film" min=start.0 max=end.0 prop:value=position on:input=seek />
+                        <input
+                            type="range"
+                            aria-label="Position in the film"
+                            min=start.0
+                            max=end.0
+                            prop:value=position
+                            on:input=seek
+                        />
                     </span>
                 }
             })
@@ -146,7 +168,12 @@ pub fn caption(room: Room, projector: Projector) -> AnyView {
 pub fn play_or_hold(projector: Projector) -> AnyView {
     let toggle =
         move |_| if untrack(|| projector.is_playing()) { projector.hold() } else { projector.play() };
-    view! { <button type="button" on:click=toggle>{move || if projector.is_playing() { "Hold" } else { "Play" }}</button> }.into_any()
+    view! {
+        <button type="button" on:click=toggle>
+            {move || if projector.is_playing() { "Hold" } else { "Play" }}
+        </button>
+    }
+    .into_any()
 }
 
 /// A tour's words, with the ways to interrupt it.
@@ -170,17 +197,25 @@ pub fn tour_card(projector: Projector) -> AnyView {
                     .zip(projector.stop.get())
                     .map(|(film, stop)| format!("{} of {}", stop + 1, film.tour.len()))
             };
-            touring.then(|| view! {
-                <div class="tour">
-                    <p><small>{count}</small> <strong>{move || projector.tour_stop().map(|stop| stop.title)}</strong></p>
-                    <p class="muted">{move || projector.tour_stop().map(|stop| stop.text)}</p>
-                    <div class="buttons">
-                        {play_or_hold(projector)}
-                        {button("", "Back", move || step(-1))}
-                        {button("", "Next", move || step(1))}
-                        {button("quiet", "End the tour", move || projector.seek(projector.time.get_untracked()))}
+            touring.then(|| {
+                view! {
+                    <div class="tour">
+                        <p>
+                            <small>{count}</small>
+                            <strong>{move || projector.tour_stop().map(|stop| stop.title)}</strong>
+                        </p>
+                        <p class="muted">{move || projector.tour_stop().map(|stop| stop.text)}</p>
+                        <div class="buttons">
+                            {play_or_hold(projector)} {button("", "Back", move || step(-1))}
+                            {button("", "Next", move || step(1))}
+                            {button(
+                                "quiet",
+                                "End the tour",
+                                move || projector.seek(projector.time.get_untracked()),
+                            )}
+                        </div>
                     </div>
-                </div>
+                }
             })
         },
     );

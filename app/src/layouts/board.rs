@@ -77,23 +77,58 @@ pub fn board(desk: Desk) -> AnyView {
     view! {
         <section class="map" aria-label="Draft floor" data-renderer=move || renderer.get()>
             <div class="tools">
-                <label class="choice snap"><input type="checkbox" checked prop:checked=desk.snaps on:change=move |event| desk.snaps.set(event_target_checked(&event)) /> <span>"Snap to the grid"</span></label>
-                <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |event| canvas::steer(&event, step)>
-                    <button type="button" aria-pressed=move || (!viewer.is_plan()).to_string() on:click=move |_| viewer.turn()>"Angled preview"</button>
+                <label class="choice snap">
+                    <input
+                        type="checkbox"
+                        checked
+                        prop:checked=desk.snaps
+                        on:change=move |event| desk.snaps.set(event_target_checked(&event))
+                    />
+                    <span>"Snap to the grid"</span>
+                </label>
+                <div
+                    class="segments camera"
+                    role="group"
+                    aria-label="Camera"
+                    on:keydown=move |event| canvas::steer(&event, step)
+                >
+                    <button
+                        type="button"
+                        aria-pressed=move || (!viewer.is_plan()).to_string()
+                        on:click=move |_| viewer.turn()
+                    >
+                        "Angled preview"
+                    </button>
                     {canvas::zoom_buttons(step)}
                 </div>
             </div>
             <div class="stage">
                 <div class="viewport" node_ref=area>
-                    <div class="frame" class:pointing=pointing class:zoomed=move || { viewer.zoom() > 1.001 } node_ref=frame></div>
+                    <div
+                        class="frame"
+                        class:pointing=pointing
+                        class:zoomed=move || { viewer.zoom() > 1.001 }
+                        node_ref=frame
+                    ></div>
                     <ul class="labels" aria-hidden="true">{each(move || labels.get(), label)}</ul>
-                    <p class="empty">"The drawing needs WebGPU or WebGL2, and is left out under the studio's List only. Every edit can be made from the list."</p>
+                    <p class="empty">
+                        "The drawing needs WebGPU or WebGL2, and is left out under the studio's List only. Every edit can be made from the list."
+                    </p>
                 </div>
                 {bubble::bubble(desk, viewer)}
             </div>
             <div class="caption">
                 <p class="hint">{hint}</p>
-                <ul class="lines">{[("footprint", "Footprint"), ("envelope", "Safety envelope"), ("reach", "Declared reach"), ("point", "Access point"), ("mobile", "Mobile: it only starts here")].map(key)}</ul>
+                <ul class="lines">
+                    {[
+                        ("footprint", "Footprint"),
+                        ("envelope", "Safety envelope"),
+                        ("reach", "Declared reach"),
+                        ("point", "Access point"),
+                        ("mobile", "Mobile: it only starts here"),
+                    ]
+                        .map(key)}
+                </ul>
             </div>
         </section>
     }

@@ -25,7 +25,10 @@ pub fn bubble(desk: Desk, viewer: Viewer) -> AnyView {
             if let Piece::Device(device) = piece { Some(fields::service(desk, device, false)) } else { None };
         Some(view! {
             <div class="bubble" role="group" aria-label="Actions" style=move || place(desk, viewer, piece)>
-                <div class="heading"><strong>{move || desk.layout.read().title(piece)}</strong> {fields::actions(desk, piece)}</div>
+                <div class="heading">
+                    <strong>{move || desk.layout.read().title(piece)}</strong>
+                    {fields::actions(desk, piece)}
+                </div>
                 {service}
             </div>
         })

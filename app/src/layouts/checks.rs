@@ -22,7 +22,12 @@ pub fn blockers(desk: Desk) -> AnyView {
         }
     });
     view! {
-        <section class="checks" aria-label="Checks" tabindex="-1" class:stale=move || desk.saving.get() != Saving::Saved>
+        <section
+            class="checks"
+            aria-label="Checks"
+            tabindex="-1"
+            class:stale=move || desk.saving.get() != Saving::Saved
+        >
             <h2 aria-live="polite" data-tone=move || if count() == 0 { "accepted" } else { "problem" }>
                 {move || if count() == 0 { "No blockers".into() } else { wording::count(count(), "blocker") }}
             </h2>
@@ -49,8 +54,15 @@ fn blocker(desk: Desk, LayoutBlocker { check, piece, cause, remedy, repair }: La
     });
     view! {
         <li>
-            <button type="button" class="row" aria-current=move || (piece.is_some() && desk.selected.get() == piece).then_some("true") on:click=move |_| desk.selected.set(piece)>
-                <span class="eyebrow">{format!("{check:?}")}</span> <strong>{cause}</strong> <small>{remedy}</small>
+            <button
+                type="button"
+                class="row"
+                aria-current=move || (piece.is_some() && desk.selected.get() == piece).then_some("true")
+                on:click=move |_| desk.selected.set(piece)
+            >
+                <span class="eyebrow">{format!("{check:?}")}</span>
+                <strong>{cause}</strong>
+                <small>{remedy}</small>
             </button>
             {repair}
         </li>

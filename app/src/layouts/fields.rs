@@ -34,7 +34,17 @@ pub fn number(desk: Desk, label: &str, step: &'static str, read: Getter, write: 
 
 fn check(label: String, checked: Signal<bool>, set: impl Fn(bool) + 'static) -> AnyView {
     let set: Box<dyn Fn(bool)> = Box::new(set);
-    view! { <label class="choice"><input type="checkbox" prop:checked=checked on:change=move |event| set(event_target_checked(&event)) /> <span>{label}</span></label> }.into_any()
+    view! {
+        <label class="choice">
+            <input
+                type="checkbox"
+                prop:checked=checked
+                on:change=move |event| set(event_target_checked(&event))
+            />
+            <span>{label}</span>
+        </label>
+    }
+    .into_any()
 }
 
 pub fn actions(desk: Desk, piece: Piece) -> AnyView {
@@ -113,7 +123,11 @@ pub fn name(desk: Desk, device: DeviceId) -> AnyView {
         }
     };
     view! {
-        {field("Name", "", view! { <input maxlength=Layout::NAME_CHARS prop:value=shown on:change=change /> })}
+        {field(
+            "Name",
+            "",
+            view! { <input maxlength=Layout::NAME_CHARS prop:value=shown on:change=change /> },
+        )}
         {move || paragraph("refusal", refusal.get())}
     }
     .into_any()
@@ -131,7 +145,13 @@ pub fn model(desk: Desk, device: DeviceId) -> Option<AnyView> {
         }
     };
     (choices.len() > 1).then(|| {
-        field("Model", "", view! { <select prop:value=shown on:change=change>{options(choices)}</select> })
+        field(
+            "Model",
+            "",
+            view! {
+                <select prop:value=shown on:change=change>{options(choices)}</select>
+            },
+        )
     })
 }
 
@@ -156,8 +176,20 @@ pub fn service(desk: Desk, device: DeviceId, typed: bool) -> AnyView {
         robots.map(|robot| (robot, layout.name(robot).to_owned())).collect::<Vec<_>>()
     };
     view! {
-        {check("Robot service".into(), served, move |on| desk.edit(|layout| edits::set_service(layout, device, on)))}
-        {when_changed(robots, move |robots| robots.into_iter().map(|(robot, name)| point(desk, device, (robot, name), typed)).collect_view())}
+        {check(
+            "Robot service".into(),
+            served,
+            move |on| desk.edit(|layout| edits::set_service(layout, device, on)),
+        )}
+        {when_changed(
+            robots,
+            move |robots| {
+                robots
+                    .into_iter()
+                    .map(|(robot, name)| point(desk, device, (robot, name), typed))
+                    .collect_view()
+            },
+        )}
     }
     .into_any()
 }
@@ -205,11 +237,29 @@ fn point(desk: Desk, device: DeviceId, (robot, name): (DeviceId, String), typed:
                 )
             };
             has_one.then(|| view! {
-            {(!typed).then(|| button("quiet", "Place its point", move || desk.gesture.set(Gesture::Placing { device, robot })))}
-            <div class="uses">{allow("Delivery", |point| &mut point.delivery)} {allow("Operation", |point| &mut point.operation)} {allow("Pickup", |point| &mut point.pickup)}</div>
-            {typed.then(|| view! { <div class="pair">{offset("Along (m)", 0)} {offset("In front (m)", 1)}</div> })}
-        })
+                {(!typed)
+                    .then(|| button(
+                        "quiet",
+                        "Place its point",
+                        move || desk.gesture.set(Gesture::Placing { device, robot }),
+                    ))}
+                <div class="uses">
+                    {allow("Delivery", |point| &mut point.delivery)}
+                    {allow("Operation", |point| &mut point.operation)}
+                    {allow("Pickup", |point| &mut point.pickup)}
+                </div>
+                {typed
+                    .then(|| {
+                        view! { <div class="pair">{offset("Along (m)", 0)} {offset("In front (m)", 1)}</div> }
+                    })}
+            })
         },
     );
-    view! { <div class="point" role="group" aria-label=format!("{name}'s access point")>{check(name.clone(), has_one, toggle)} {rest}</div> }.into_any()
+    view! {
+        <div class="point" role="group" aria-label=format!("{name}'s access point")>
+            {check(name.clone(), has_one, toggle)}
+            {rest}
+        </div>
+    }
+    .into_any()
 }

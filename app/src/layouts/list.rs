@@ -76,7 +76,13 @@ fn adder(desk: Desk) -> AnyView {
             .map(|name| view! { <option>{name}</option> })
             .collect_view()
     });
-    view! { <div class="adder"><select aria-label="What to add" node_ref=choice>{options}</select> {button("", "Add", add)}</div> }.into_any()
+    view! {
+        <div class="adder">
+            <select aria-label="What to add" node_ref=choice>{options}</select>
+            {button("", "Add", add)}
+        </div>
+    }
+    .into_any()
 }
 
 fn entry(desk: Desk, piece: Piece) -> AnyView {
@@ -107,7 +113,19 @@ fn entry(desk: Desk, piece: Piece) -> AnyView {
                     <div class="piece">
                         {device.map(|device| fields::name(desk, device))}
                         {device.map(|device| fields::model(desk, device))}
-                        {device.map(|device| view! { <small>{move || desk.layout.read().area(piece).map(|_| describe(&desk.layout.read(), device))}</small> })}
+                        {device
+                            .map(|device| {
+                                view! {
+                                    <small>
+                                        {move || {
+                                            desk.layout
+                                                .read()
+                                                .area(piece)
+                                                .map(|_| describe(&desk.layout.read(), device))
+                                        }}
+                                    </small>
+                                }
+                            })}
                         {fields::shape(desk, piece)}
                         {device.map(|device| fields::service(desk, device, true))}
                         {fields::actions(desk, piece)}
@@ -118,9 +136,17 @@ fn entry(desk: Desk, piece: Piece) -> AnyView {
     );
     view! {
         <li node_ref=item>
-            <button type="button" class="row" aria-expanded=move || is_open.get().to_string() on:click=move |_| desk.selected.set((!is_open.get_untracked()).then_some(piece))>
+            <button
+                type="button"
+                class="row"
+                aria-expanded=move || is_open.get().to_string()
+                on:click=move |_| desk.selected.set((!is_open.get_untracked()).then_some(piece))
+            >
                 <strong>{move || words.get().map(|words| words.0)}</strong>
-                <small>{move || words.get().map(|words| words.1)} {move || is_blocked().then(|| view! { <span data-tone="problem">" · blocker"</span> })}</small>
+                <small>
+                    {move || words.get().map(|words| words.1)}
+                    {move || is_blocked().then(|| view! { <span data-tone="problem">" · blocker"</span> })}
+                </small>
             </button>
             {details}
         </li>

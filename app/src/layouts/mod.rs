@@ -25,26 +25,32 @@ pub fn page(draft: Draft) -> AnyView {
     });
     let history = |label: &'static str, keys: &'static str, forwards: bool| {
         view! {
-            <button type="button" title=keys aria-disabled=move || (!desk.can_travel(forwards)).to_string() on:click=move |_| desk.travel(forwards)>{label}</button>
+            <button
+                type="button"
+                title=keys
+                aria-disabled=move || (!desk.can_travel(forwards)).to_string()
+                on:click=move |_| desk.travel(forwards)
+            >
+                {label}
+            </button>
         }
     };
     view! {
         <div class="goal editor">
             <header class="bar">
-                <nav class="breadcrumb" aria-label="Breadcrumb"><a href="/">"Goals"</a></nav>
+                <nav class="breadcrumb" aria-label="Breadcrumb">
+                    <a href="/">"Goals"</a>
+                </nav>
                 <h1>"Lab layout"</h1>
                 {saving::status(desk)}
                 <div class="controls">
                     {history("Undo", "Ctrl+Z", false)} {history("Redo", "Ctrl+Shift+Z", true)}
-                    {review::file_button(desk, dialogs)}
-                    {review::publish_button(desk, dialogs)}
+                    {review::file_button(desk, dialogs)} {review::publish_button(desk, dialogs)}
                 </div>
             </header>
             <main>
-                {saving::trouble(desk, dialogs)}
-                {board::board(desk)}
-                <div class="side">{checks::blockers(desk)} {review::comparison(desk)}</div>
-                {list::list(desk)}
+                {saving::trouble(desk, dialogs)} {board::board(desk)}
+                <div class="side">{checks::blockers(desk)} {review::comparison(desk)}</div> {list::list(desk)}
             </main>
         </div>
         {dialogs.view()}

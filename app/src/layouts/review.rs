@@ -27,12 +27,28 @@ async fn compare(desk: Desk, plan: TrialPlan) -> Result<LayoutComparison, Failed
 }
 
 fn table(compared: &LayoutComparison) -> AnyView {
-    let row = |(name, [current, draft]): (&'static str, [String; 2])| view! { <tr><th scope="row">{name}</th><td>{current}</td><td>{draft}</td></tr> };
+    let row = |(name, [current, draft]): (&'static str, [String; 2])| {
+        view! {
+            <tr>
+                <th scope="row">{name}</th>
+                <td>{current}</td>
+                <td>{draft}</td>
+            </tr>
+        }
+    };
     let TrialPlan { samples, minutes } = compared.plan;
     view! {
         <table class="versus">
-            <caption>{format!("Predicted, for {} that react for {minutes} min", wording::count(samples, "sample"))}</caption>
-            <thead><tr><td></td><th scope="col">{format!("Revision {}", compared.revision)}</th><th scope="col">"Draft"</th></tr></thead>
+            <caption>
+                {format!("Predicted, for {} that react for {minutes} min", wording::count(samples, "sample"))}
+            </caption>
+            <thead>
+                <tr>
+                    <td></td>
+                    <th scope="col">{format!("Revision {}", compared.revision)}</th>
+                    <th scope="col">"Draft"</th>
+                </tr>
+            </thead>
             <tbody>{compared.rows().map(row)}</tbody>
         </table>
     }
@@ -62,8 +78,16 @@ pub fn comparison(desk: Desk) -> AnyView {
     };
     let plan = view! {
         <div class="pair">
-            {field("Samples", "", view! { <input name="samples" type="number" min="1" value=usual.samples /> })}
-            {field("Reaction (min)", "", view! { <input name="minutes" type="number" min="0" step="any" value=usual.minutes /> })}
+            {field(
+                "Samples",
+                "",
+                view! { <input name="samples" type="number" min="1" value=usual.samples /> },
+            )}
+            {field(
+                "Reaction (min)",
+                "",
+                view! { <input name="minutes" type="number" min="0" step="any" value=usual.minutes /> },
+            )}
         </div>
     };
     view! {
@@ -71,7 +95,13 @@ pub fn comparison(desk: Desk) -> AnyView {
             <h2>"What would it deliver?"</h2>
             {Form::new("Compare", send).around(plan.into_any())}
             <div aria-live="polite">{when_changed(move || last.get(), |last| last.as_ref().map(table))}</div>
-            {move || is_stale().then(|| paragraph("muted", "The draft or the revision has changed since. Compare again."))}
+            {move || {
+                is_stale()
+                    .then(|| paragraph(
+                        "muted",
+                        "The draft or the revision has changed since. Compare again.",
+                    ))
+            }}
         </section>
     }
     .into_any()
@@ -98,7 +128,10 @@ pub fn publish_button(desk: Desk, dialogs: Dialogs) -> AnyView {
         let effect = format!(
             "It has passed every check, and becomes revision {next}.\nNew goals run on it. Running goals and replays keep their own floors."
         );
-        let body = view! { <p class="effect">{effect}</p> {table(&compared)} };
+        let body = view! {
+            <p class="effect">{effect}</p>
+            {table(&compared)}
+        };
         Form::new(format!("Publish revision {next}"), send).in_dialog(dialogs).around(body.into_any())
     };
     button("primary", "Review & use", move || {
@@ -152,9 +185,15 @@ pub fn file_button(desk: Desk, dialogs: Dialogs) -> AnyView {
             <div class="form">
                 <div class="buttons">
                     {button("", "Export the draft", export)}
-                    {button("", format!("Start again from revision {}", desk.standing.read_untracked().current), discard)}
+                    {button(
+                        "",
+                        format!("Start again from revision {}", desk.standing.read_untracked().current),
+                        discard,
+                    )}
                 </div>
-                {Form::new("Import", import).with_cancel(button("", "Close", move || dialogs.close())).around(choice)}
+                {Form::new("Import", import)
+                    .with_cancel(button("", "Close", move || dialogs.close()))
+                    .around(choice)}
             </div>
         }
         .into_any()

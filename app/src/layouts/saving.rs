@@ -107,7 +107,17 @@ pub fn status(desk: Desk) -> AnyView {
             _ => "Not saved".into(),
         }
     };
-    view! { <span class="link-state" data-link=move || (!matches!(desk.saving.get(), Saving::Saved | Saving::UnderWay)).then_some("lost")>{words}</span> }.into_any()
+    view! {
+        <span
+            class="link-state"
+            data-link=move || {
+                (!matches!(desk.saving.get(), Saving::Saved | Saving::UnderWay)).then_some("lost")
+            }
+        >
+            {words}
+        </span>
+    }
+    .into_any()
 }
 
 pub fn trouble(desk: Desk, dialogs: Dialogs) -> AnyView {
@@ -135,9 +145,13 @@ pub fn trouble(desk: Desk, dialogs: Dialogs) -> AnyView {
                     )
                 }
             };
-            Some(
-                view! { <div class="banner problem" role="alert"><strong>{title}</strong> <p>{words}</p> <div class="buttons">{choices}</div></div> },
-            )
+            Some(view! {
+                <div class="banner problem" role="alert">
+                    <strong>{title}</strong>
+                    <p>{words}</p>
+                    <div class="buttons">{choices}</div>
+                </div>
+            })
         },
     );
     view! { <section class="attention">{banner}</section> }.into_any()

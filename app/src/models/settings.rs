@@ -39,14 +39,26 @@ pub fn settings(page: SettingsPage) -> AnyView {
             <h1>"Settings"</h1>
             <section id="endpoint" aria-labelledby="endpoint-title">
                 <h2 id="endpoint-title">"Language model"</h2>
-                {paragraph("muted", "Optional. With an OpenAI-compatible endpoint, models can take seats, answer in the chat and explain evidence. It is sent what they read, and nothing until you use one.")}
+                {paragraph(
+                    "muted",
+                    "Optional. With an OpenAI-compatible endpoint, models can take seats, answer in the chat and explain evidence. It is sent what they read, and nothing until you use one.",
+                )}
                 {endpoint(&page)}
             </section>
             <section id="profiles" aria-labelledby="profiles-title">
                 <h2 id="profiles-title">"Profiles"</h2>
-                {paragraph("muted", "Each gives a model its prompt, tools and budgets. Raise the version to edit one, or change the name to copy it.")}
-                {page.posted.as_ref().filter(|(form, done)| !form.profile.is_empty() && done.is_ok()).map(|(_, done)| outcome(done))}
-                <ul class="roster folded">{page.settings.profiles.iter().map(|row| profile(&page, row)).collect_view()}</ul>
+                {paragraph(
+                    "muted",
+                    "Each gives a model its prompt, tools and budgets. Raise the version to edit one, or change the name to copy it.",
+                )}
+                {page
+                    .posted
+                    .as_ref()
+                    .filter(|(form, done)| !form.profile.is_empty() && done.is_ok())
+                    .map(|(_, done)| outcome(done))}
+                <ul class="roster folded">
+                    {page.settings.profiles.iter().map(|row| profile(&page, row)).collect_view()}
+                </ul>
             </section>
         </main>
     }
@@ -55,8 +67,14 @@ pub fn settings(page: SettingsPage) -> AnyView {
 
 fn outcome(done: &Result<String, String>) -> AnyView {
     match done.clone() {
-        Ok(words) => view! { <p class="done prose" role="status">{words}</p> }.into_any(),
-        Err(words) => view! { <p class="refusal prose" role="alert">{words}</p> }.into_any(),
+        Ok(words) => view! {
+            <p class="done prose" role="status">{words}</p>
+        }
+        .into_any(),
+        Err(words) => view! {
+            <p class="refusal prose" role="alert">{words}</p>
+        }
+        .into_any(),
     }
 }
 
@@ -78,13 +96,37 @@ fn endpoint(SettingsPage { settings, posted }: &SettingsPage) -> AnyView {
     };
     view! {
         <form class="form" method="post" action="/settings">
-            {field("Address", "", view! { <input name="url" type="url" required value=shown.url placeholder="http://localhost:11434/v1" /> })}
-            {field("Model", "Its name at that address.", view! { <input name="model" required value=shown.model /> })}
-            {field("Key", key_hint, view! { <input name="key" type="password" autocomplete="new-password" /> })}
+            {field(
+                "Address",
+                "",
+                view! {
+                    <input
+                        name="url"
+                        type="url"
+                        required
+                        value=shown.url
+                        placeholder="http://localhost:11434/v1"
+                    />
+                },
+            )}
+            {field(
+                "Model",
+                "Its name at that address.",
+                view! { <input name="model" required value=shown.model /> },
+            )}
+            {field(
+                "Key",
+                key_hint,
+                view! { <input name="key" type="password" autocomplete="new-password" /> },
+            )}
             <details>
                 <summary>"Timeout and prices"</summary>
                 <div class="form">
-                    {field("Seconds of silence before a call fails", "", number("timeout", shown.timeout, "120"))}
+                    {field(
+                        "Seconds of silence before a call fails",
+                        "",
+                        number("timeout", shown.timeout, "120"),
+                    )}
                     <div class="pair">
                         {field("A million tokens in", "", number("price_in", shown.price_in, ""))}
                         {field("A million tokens out", "", number("price_out", shown.price_out, ""))}
@@ -95,7 +137,14 @@ fn endpoint(SettingsPage { settings, posted }: &SettingsPage) -> AnyView {
             {posted.map(|(_, done)| outcome(done))}
             <div class="buttons">
                 <button class="primary" name="verb" value="save">"Save and test"</button>
-                {settings.endpoint.is_some().then(|| view! { <button name="verb" value="remove" formnovalidate>"Remove"</button> })}
+                {settings
+                    .endpoint
+                    .is_some()
+                    .then(|| {
+                        view! {
+                            <button name="verb" value="remove" formnovalidate>"Remove"</button>
+                        }
+                    })}
             </div>
         </form>
     }
@@ -118,14 +167,32 @@ fn profile(page: &SettingsPage, row: &ProfileRow) -> AnyView {
     view! {
         <li>
             <details open=refused.is_some()>
-                <summary><strong>{row.name.clone()}</strong> {format!(" v{} · {origin} · {purpose}", row.version)}</summary>
+                <summary>
+                    <strong>{row.name.clone()}</strong>
+                    {format!(" v{} · {origin} · {purpose}", row.version)}
+                </summary>
                 <form class="form" method="post" action="/settings#profiles">
                     <input type="hidden" name="profile" value=row.name.clone() />
                     {refused.map(|(_, done)| outcome(done))}
-                    <textarea name="text" rows="24" spellcheck="false" aria-label=format!("{}'s profile", row.name)>{text}</textarea>
+                    <textarea
+                        name="text"
+                        rows="24"
+                        spellcheck="false"
+                        aria-label=format!("{}'s profile", row.name)
+                    >
+                        {text}
+                    </textarea>
                     <div class="buttons">
                         <button name="verb" value="save-profile">"Save"</button>
-                        {row.saved.then(|| view! { <button name="verb" value="delete-profile">{if row.built_in { "Go back to the built-in one" } else { "Delete" }}</button> })}
+                        {row
+                            .saved
+                            .then(|| {
+                                view! {
+                                    <button name="verb" value="delete-profile">
+                                        {if row.built_in { "Go back to the built-in one" } else { "Delete" }}
+                                    </button>
+                                }
+                            })}
                     </div>
                 </form>
             </details>

@@ -19,14 +19,14 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
     let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
     Effect::new(move || {
         client::listen(
+            "/api/overview".into(),
             || "/api/stream".into(),
             &["overview"],
             (link, clock, "Goals".into()),
             move |name, data| {
-                client::parse(data)
-                    .filter(|_| name == "overview")
-                    .into_iter()
-                    .for_each(|new| overview.set(new));
+                if name == "overview" {
+                    overview.set(client::read_event(data)?);
+                }
                 ControlFlow::Continue(())
             },
         );
@@ -55,7 +55,11 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
         let href = format!("/goals/{id}");
         let summary =
             move || overview.with(|overview| overview.goals.iter().find(|goal| goal.id == id).cloned());
-        view! { <li><a href=href>{when_changed(summary, move |goal| goal.map(|goal| line(goal, clock)))}</a></li> }
+        view! {
+            <li>
+                <a href=href>{when_changed(summary, move |goal| goal.map(|goal| line(goal, clock)))}</a>
+            </li>
+        }
     };
     let empty = move || {
         let advice =
@@ -64,20 +68,40 @@ pub fn Home(overview: Overview, yours: bool, heartbeat: Heartbeat) -> impl IntoV
     };
     view! {
         <header class="bar">
-            {brand()}
-            {outage(link)}
-            {yours.then(|| view! { <a class="button quiet" href="/phone">"Open on phone"</a> <a class="button quiet" href="/settings">"Settings"</a> })}
-            <form method="post" action="/sign-out"><button class="quiet">"Sign out"</button></form>
+            {brand()} {outage(link)}
+            {yours
+                .then(|| {
+                    view! {
+                        <a class="button quiet" href="/phone">"Open on phone"</a>
+                        <a class="button quiet" href="/settings">"Settings"</a>
+                    }
+                })}
+            <form method="post" action="/sign-out">
+                <button class="quiet">"Sign out"</button>
+            </form>
         </header>
         <main class="page">
             <div class="page-title">
                 <h1>"Goals"</h1>
-                {yours.then(|| view! { <div class="buttons">{super::observe_button(None)} <a class="button" href="/layouts">"Lab layout"</a> <a class="button primary" href="/goals/new">"New goal"</a></div> })}
+                {yours
+                    .then(|| {
+                        view! {
+                            <div class="buttons">
+                                {super::observe_button(None)}
+                                <a class="button" href="/layouts">"Lab layout"</a>
+                                <a class="button primary" href="/goals/new">"New goal"</a>
+                            </div>
+                        }
+                    })}
             </div>
             {needs}
             <ul class="goals" aria-label="Goals">{each(ids, row)}</ul>
             {empty}
-            {move || overview.with(|overview| overview.goals.len() == GoalList::SIZE).then(|| paragraph("empty", "These are the newest. atelier goal list has them all."))}
+            {move || {
+                overview
+                    .with(|overview| overview.goals.len() == GoalList::SIZE)
+                    .then(|| paragraph("empty", "These are the newest. atelier goal list has them all."))
+            }}
         </main>
         {dialogs.view()}
     }
@@ -87,8 +111,14 @@ fn line(goal: GoalSummary, clock: Clock) -> impl IntoView {
     let phase = goal.standing();
     view! {
         <strong>{goal.title}</strong>
-        <span class="muted">{move || format!("{} · started {} ago", goal.progress, Clock::between(goal.created, clock.now()))}</span>
-        <span class="verdict" class:muted=goal.conclusion.is_none()>{goal.conclusion.clone().unwrap_or("No conclusion yet".into())}</span>
+        <span class="muted">
+            {move || {
+                format!("{} · started {} ago", goal.progress, Clock::between(goal.created, clock.now()))
+            }}
+        </span>
+        <span class="verdict" class:muted=goal.conclusion.is_none()>
+            {goal.conclusion.clone().unwrap_or("No conclusion yet".into())}
+        </span>
         {phase_pill(goal.phase, phase)}
     }
 }

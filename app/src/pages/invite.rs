@@ -43,7 +43,10 @@ pub fn add_model_button(goal: GoalId, has_lab: bool, profiles: Vec<String>) -> A
         let fields = view! {
             {field("Profile", hint, view! { <select name="profile">{choices}</select> })}
             {field("Its name", "Optional.", view! { <input name="name" /> })}
-            {paragraph("muted", "It starts at once. What it reads of this goal goes to the endpoint in Settings.")}
+            {paragraph(
+                "muted",
+                "It starts at once. What it reads of this goal goes to the endpoint in Settings.",
+            )}
         };
         Form::new("Add", send).in_dialog(dialogs).around(fields.into_any())
     };
@@ -51,7 +54,14 @@ pub fn add_model_button(goal: GoalId, has_lab: bool, profiles: Vec<String>) -> A
 }
 
 fn choice(name: &'static str, value: String, label: String, meaning: &'static str, checked: bool) -> AnyView {
-    view! { <label class="choice"><input type="checkbox" name=name value=value checked=checked /> <span>{label}</span> <small>{meaning}</small></label> }.into_any()
+    view! {
+        <label class="choice">
+            <input type="checkbox" name=name value=value checked=checked />
+            <span>{label}</span>
+            <small>{meaning}</small>
+        </label>
+    }
+    .into_any()
 }
 
 fn fields(has_lab: bool) -> AnyView {
@@ -60,20 +70,49 @@ fn fields(has_lab: bool) -> AnyView {
         |permission: Permission| choice("may", permission.name(), format!("{permission:?}"), "", true);
     let role = |name: &'static str| view! { <option value=name.to_lowercase()>{name}</option> };
     let roles = view! { <select name="role">{["Contributor", "Planner", "Analyst", "Critic", "Verifier"].map(role)}</select> };
-    let ranks = view! { <select name="rank"><option value="">"A reviewer, or an agent"</option><option value="operator">"An operator"</option><option value="viewer">"A viewer"</option></select> };
+    let ranks = view! {
+        <select name="rank">
+            <option value="">"A reviewer, or an agent"</option>
+            <option value="operator">"An operator"</option>
+            <option value="viewer">"A viewer"</option>
+        </select>
+    };
     view! {
         {field("Their name", "", view! { <input name="name" required /> })}
-        {field("As", "A reviewer joins in the work. An operator also steers the goal. A viewer only reads.", ranks)}
-        {field("Subteam", "Optional. A large team is drawn by its subteams.", view! { <input name="team" /> })}
+        {field(
+            "As",
+            "A reviewer joins in the work. An operator also steers the goal. A viewer only reads.",
+            ranks,
+        )}
+        {field(
+            "Subteam",
+            "Optional. A large team is drawn by its subteams.",
+            view! { <input name="team" /> },
+        )}
         {flag("leads", "They lead the goal", "The lead asks for work, adopts it and completes the goal.")}
-        {flag("seat", "They are a member already", "For another device, or after signing out. They stay the same member.")}
+        {flag(
+            "seat",
+            "They are a member already",
+            "For another device, or after signing out. They stay the same member.",
+        )}
         <details>
             <summary>"For an agent"</summary>
             <div class="form">
                 {has_lab.then(|| field("Role", "It takes that built-in member's place.", roles))}
-                <fieldset class="permissions"><legend>"Besides reading, it may"</legend>{Permission::ALL.map(permission)}</fieldset>
-                {field("Days for which it renews its own grant", "", view! { <input name="days" type="number" min="0" placeholder="30" /> })}
-                {flag("bearer", "It cannot sign requests", "You get a token that lasts a day. Anyone who has it can act as this agent.")}
+                <fieldset class="permissions">
+                    <legend>"Besides reading, it may"</legend>
+                    {Permission::ALL.map(permission)}
+                </fieldset>
+                {field(
+                    "Days for which it renews its own grant",
+                    "",
+                    view! { <input name="days" type="number" min="0" placeholder="30" /> },
+                )}
+                {flag(
+                    "bearer",
+                    "It cannot sign requests",
+                    "You get a token that lasts a day. Anyone who has it can act as this agent.",
+                )}
             </div>
         </details>
     }
@@ -121,5 +160,10 @@ fn made(Invitation { url, token }: Invitation, dialogs: Dialogs) -> AnyView {
             ),
         ],
     };
-    view! { <div class="form">{ways} <div class="buttons">{button("primary", "Done", move || dialogs.close())}</div></div> }.into_any()
+    view! {
+        <div class="form">
+            {ways} <div class="buttons">{button("primary", "Done", move || dialogs.close())}</div>
+        </div>
+    }
+    .into_any()
 }

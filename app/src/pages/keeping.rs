@@ -19,15 +19,29 @@ pub fn share_button(goal: GoalId) -> AnyView {
                 let ShareLink { url } =
                     client::post(&path, &Share { days: fields.number("days")? }, &fields.key).await?;
                 dialogs.show("Share link", move || {
-                    let link = copyable("Link", "It is shown only now. Revoke it under Members.", url.clone());
-                    view! { <div class="form">{link} <div class="buttons">{button("primary", "Done", move || dialogs.close())}</div></div> }.into_any()
+                    let link =
+                        copyable("Link", "It is shown only now. Revoke it under Members.", url.clone());
+                    view! {
+                        <div class="form">
+                            {link}
+                            <div class="buttons">{button("primary", "Done", move || dialogs.close())}</div>
+                        </div>
+                    }
+                    .into_any()
                 });
                 Ok::<_, Failed>(())
             }
         };
         let fields = view! {
-            {paragraph("effect", "Anyone with the link can read this goal as it goes on, without its notes, chat or restricted evidence.")}
-            {field("Days for which it lasts", "", view! { <input name="days" type="number" min="1" max="365" value="30" /> })}
+            {paragraph(
+                "effect",
+                "Anyone with the link can read this goal as it goes on, without its notes, chat or restricted evidence.",
+            )}
+            {field(
+                "Days for which it lasts",
+                "",
+                view! { <input name="days" type="number" min="1" max="365" value="30" /> },
+            )}
         };
         Form::new("Make the link", send).in_dialog(dialogs).around(fields.into_any())
     };
@@ -58,7 +72,10 @@ pub fn data(goal: GoalId) -> AnyView {
     view! {
         <section class="about" aria-label="Its data">
             <h2 class="eyebrow">"Its data"</h2>
-            <div class="buttons"><a class="button" href=format!("{}/archive", path.get_value()) download>"Export it whole"</a> {button("", "Delete…", preview)}</div>
+            <div class="buttons">
+                <a class="button" href=format!("{}/archive", path.get_value()) download>"Export it whole"</a>
+                {button("", "Delete…", preview)}
+            </div>
         </section>
     }
     .into_any()
@@ -81,5 +98,11 @@ pub fn sign_in(SignInRow { id, began, expires, .. }: SignInRow, clock: Clock, di
             Clock::between(clock.now(), expires)
         )
     };
-    view! { <li><p>"A browser." <small>{age}</small></p> {button("", "Sign it out", revoke)}</li> }.into_any()
+    view! {
+        <li>
+            <p>"A browser." <small>{age}</small></p>
+            {button("", "Sign it out", revoke)}
+        </li>
+    }
+    .into_any()
 }

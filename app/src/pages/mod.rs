@@ -19,10 +19,14 @@ pub use team::Team;
 use crate::client::Link;
 
 pub fn brand() -> impl IntoView {
-    view! { <a class="brand" href="/">"Atelier"</a> }
+    view! {
+        <a class="brand" href="/">"Atelier"</a>
+    }
 }
 
 fn outage(link: RwSignal<Link>) -> impl IntoView {
     let words = move || matches!(link.get(), Link::Lost { .. }).then_some("Disconnected · reconnecting");
-    view! { <span class="link-state" data-link="lost">{words}</span> }
+    view! {
+        <span class="link-state" data-link="lost">{words}</span>
+    }
 }

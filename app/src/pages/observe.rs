@@ -40,14 +40,25 @@ fn ways(goal: Option<GoalId>, dialogs: Dialogs) -> AnyView {
             Ok::<_, Failed>(())
         }
     };
-    let framework = view! { <h3>"A program with OpenTelemetry"</h3> {paragraph("muted", "You get three environment variables. Its code stays as it is.")} };
-    let file = view! { <h3>"A saved trace or hook log"</h3> {field("Its file, in JSON", "", view! { <input name="file" type="file" /> })} };
+    let framework = view! {
+        <h3>"A program with OpenTelemetry"</h3>
+        {paragraph("muted", "You get three environment variables. Its code stays as it is.")}
+    };
+    let file = view! {
+        <h3>"A saved trace or hook log"</h3>
+        {field("Its file, in JSON", "", view! { <input name="file" type="file" /> })}
+    };
     view! {
         <div class="ways">
             {paragraph("muted", "Prompts, paths and e-mail addresses are dropped.")}
-            <div class="form"><h3>"Claude Code or Codex"</h3> <pre>{command}</pre></div>
+            <div class="form">
+                <h3>"Claude Code or Codex"</h3>
+                <pre>{command}</pre>
+            </div>
             {Form::new("Make an ingest token", open).around(framework.into_any())}
-            {Form::new("Import", import).with_cancel(button("", "Close", move || dialogs.close())).around(file.into_any())}
+            {Form::new("Import", import)
+                .with_cancel(button("", "Close", move || dialogs.close()))
+                .around(file.into_any())}
         </div>
     }
     .into_any()
@@ -57,8 +68,13 @@ fn variables(ingest: &Ingest) -> AnyView {
     view! {
         <div class="form">
             <pre>{ingest.exports()}</pre>
-            {paragraph("muted", "The token is shown only now. In Python, start the program with opentelemetry-instrument.")}
-            <div class="buttons"><a class="button primary" href=format!("/goals/{}", ingest.goal)>"Open the studio"</a></div>
+            {paragraph(
+                "muted",
+                "The token is shown only now. In Python, start the program with opentelemetry-instrument.",
+            )}
+            <div class="buttons">
+                <a class="button primary" href=format!("/goals/{}", ingest.goal)>"Open the studio"</a>
+            </div>
         </div>
     }
     .into_any()

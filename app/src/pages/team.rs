@@ -19,16 +19,29 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     let (roster, link) = (RwSignal::new(roster), RwSignal::new(Link::Unopened));
     let (clock, dialogs) = (Clock::start(heartbeat.now), Dialogs::provide());
     Effect::new(move || {
-        let url = move || format!("/api/goals/{}/team/stream", goal.get_value());
-        client::listen(url, &["roster"], (link, clock, "Members".into()), move |name, data| {
-            client::parse(data).filter(|_| name == "roster").into_iter().for_each(|new| roster.set(new));
-            ControlFlow::Continue(())
-        });
+        let team = move || format!("/api/goals/{}/team", goal.get_value());
+        client::listen(
+            team(),
+            move || team() + "/stream",
+            &["roster"],
+            (link, clock, "Members".into()),
+            move |name, data| {
+                if name == "roster" {
+                    roster.set(client::read_event(data)?);
+                }
+                ControlFlow::Continue(())
+            },
+        );
     });
     let invite = when_changed(
         move || roster.with(|roster| roster.invites),
         move |invites| {
-            invites.then(|| view! { {observe_button(Some(goal.get_value()))} {invite_button(goal.get_value(), has_lab, "primary")} })
+            invites.then(|| {
+                view! {
+                    {observe_button(Some(goal.get_value()))}
+                    {invite_button(goal.get_value(), has_lab, "primary")}
+                }
+            })
         },
     );
     let has_runs = |roster: &Roster| {
@@ -39,7 +52,14 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
         move || roster.with(|roster| (roster.profiles.clone(), has_runs(roster))),
         move |(profiles, has_runs)| {
             view! {
-                {has_runs.then(|| view! { <a class="button quiet" href=format!("/goals/{}/model-runs", goal.get_value())>"Model runs"</a> })}
+                {has_runs
+                    .then(|| {
+                        view! {
+                            <a class="button quiet" href=format!("/goals/{}/model-runs", goal.get_value())>
+                                "Model runs"
+                            </a>
+                        }
+                    })}
                 {(!profiles.is_empty()).then(|| add_model_button(goal.get_value(), has_lab, profiles))}
             }
         },
@@ -59,9 +79,25 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
         move |ingests| {
             let row = |IngestRow { id, name, actions: offered }| {
                 let whose = name.map(|name| format!(", for {name}")).unwrap_or_default();
-                view! { <li><div class="who"><p>{format!("Ingest token {id}{whose}")} <small>"It can only send telemetry."</small></p> {actions(goal.get_value(), offered.into(), false)}</div></li> }
+                view! {
+                    <li>
+                        <div class="who">
+                            <p>
+                                {format!("Ingest token {id}{whose}")}
+                                <small>"It can only send telemetry."</small>
+                            </p>
+                            {actions(goal.get_value(), offered.into(), false)}
+                        </div>
+                    </li>
+                }
             };
-            (!ingests.is_empty()).then(|| view! { <ul class="roster" aria-label="Ingest tokens">{ingests.into_iter().map(row).collect_view()}</ul> })
+            (!ingests.is_empty()).then(|| {
+                view! {
+                    <ul class="roster" aria-label="Ingest tokens">
+                        {ingests.into_iter().map(row).collect_view()}
+                    </ul>
+                }
+            })
         },
     );
     // The built-in members never change, so those who can come and go are first.
@@ -89,11 +125,20 @@ pub fn Team(roster: Roster, heartbeat: Heartbeat) -> impl IntoView {
     );
     view! {
         <header class="bar">
-            <nav aria-label="Breadcrumb"><a href="/">"Goals"</a> " / " <a href=format!("/goals/{}", goal.get_value())>{title}</a></nav>
+            <nav aria-label="Breadcrumb">
+                <a href="/">"Goals"</a>
+                " / "
+                <a href=format!("/goals/{}", goal.get_value())>{title}</a>
+            </nav>
             {outage(link)}
         </header>
         <main class="page">
-            <div class="page-title"><h1>"Members"</h1> <div class="buttons">{models} {yours.then(|| keeping::share_button(goal.get_value()))} {invite}</div></div>
+            <div class="page-title">
+                <h1>"Members"</h1>
+                <div class="buttons">
+                    {models} {yours.then(|| keeping::share_button(goal.get_value()))} {invite}
+                </div>
+            </div>
             {requests}
             <ul class="roster" aria-label="Members">{each(order, entry)}</ul>
             {ingests}
@@ -132,10 +177,19 @@ fn member(goal: GoalId, entry: Memo<RosterEntry>, clock: Clock) -> impl IntoView
     view! {
         <li>
             <div class="who">
-                <p><strong>{name}</strong> <small>{move || entry.with(|entry| format!("{} · {}", entry.member.kind(), entry.member.status))}</small></p>
+                <p>
+                    <strong>{name}</strong>
+                    <small>
+                        {move || {
+                            entry.with(|entry| format!("{} · {}", entry.member.kind(), entry.member.status))
+                        }}
+                    </small>
+                </p>
                 <div class="buttons">{offered}</div>
             </div>
-            <ul class="seats">{each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)} {sign_ins}</ul>
+            <ul class="seats">
+                {each(move || (0..entry.with(|entry| entry.seats.len())).collect(), seat)} {sign_ins}
+            </ul>
         </li>
     }
 }
@@ -146,11 +200,17 @@ fn terms((terms, digest, request_url): (Terms, String, Option<String>)) -> impl 
     });
     let ways = request_url.map(|url| view! {
         <h2 class="eyebrow">"Other ways in"</h2>
-        <p>"For Claude Code or Codex on this machine, one command invites it, joins and prints how to launch it:"</p>
+        <p>
+            "For Claude Code or Codex on this machine, one command invites it, joins and prints how to launch it:"
+        </p>
         <pre>{format!("atelier connect claude --goal {} --name NAME", terms.goal)}</pre>
         <p>"A device with no invitation can ask, and then waits for you here:"</p>
         <pre>{format!("atelier join '{url}' --name NAME")}</pre>
-        <p>"Language models can join too, at the endpoint that you set in " <a class="link" href="/settings">"Settings"</a> "."</p>
+        <p>
+            "Language models can join too, at the endpoint that you set in " <a class="link" href="/settings">
+                "Settings"
+            </a> "."
+        </p>
     });
     view! {
         <section class="about" aria-label="Terms and ways in">
@@ -160,8 +220,13 @@ fn terms((terms, digest, request_url): (Terms, String, Option<String>)) -> impl 
             {paragraph("prose muted", terms.purpose)}
             {paragraph("prose muted", terms.success)}
             {references.collect_view()}
-            <p class="muted">"Agents agree to these exact words. If you revise them, each must agree again before it acts."</p>
-            <details><summary>"Technical details"</summary><pre>{digest}</pre></details>
+            <p class="muted">
+                "Agents agree to these exact words. If you revise them, each must agree again before it acts."
+            </p>
+            <details>
+                <summary>"Technical details"</summary>
+                <pre>{digest}</pre>
+            </details>
         </section>
     }
 }

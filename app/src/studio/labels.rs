@@ -73,7 +73,17 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
                 );
             }
         };
-        view! { <li data-side=side style=move || position(anchor.get().at) class:culled=culled class:within=move || open() && !is_cluster on:focusin=follow>{link}</li> }
+        view! {
+            <li
+                data-side=side
+                style=move || position(anchor.get().at)
+                class:culled=culled
+                class:within=move || open() && !is_cluster
+                on:focusin=follow
+            >
+                {link}
+            </li>
+        }
     };
     // Keyed by who they are, with each cluster's members in a list of its own, so that no label that has the focus is moved.
     let names = move |wanted: &dyn Fn(&Spot) -> bool| {
@@ -97,14 +107,24 @@ pub fn stations(room: Room, stage: Stage) -> AnyView {
                 .any(|spot| spot.open && spot.cluster.is_some() && spot.cluster == name);
             names(&|spot| is_open && spot.open && spot.cluster.is_none())
         };
-        view! { {label(unit)} {each(members, label)} }
+        view! {
+            {label(unit)}
+            {each(members, label)}
+        }
     };
     let units = move || names(&|spot| spot.cluster.is_some() || !spot.open);
     view! { <ul class="stations">{each(units, unit)}</ul> }.into_any()
 }
 
 fn words(name: String, kind: &'static str, (tone, status): (&'static str, String)) -> AnyView {
-    view! { <span data-tone=(tone == "problem").then_some(tone)><strong>{name}</strong> <em>{kind}</em></span> <small data-tone=tone>{status}</small> }.into_any()
+    view! {
+        <span data-tone=(tone == "problem").then_some(tone)>
+            <strong>{name}</strong>
+            <em>{kind}</em>
+        </span>
+        <small data-tone=tone>{status}</small>
+    }
+    .into_any()
 }
 
 fn member(room: Room, id: MemberId) -> AnyView {
@@ -162,7 +182,10 @@ pub fn cards(room: Room, stage: Stage) -> AnyView {
                 face.map(|Face { title, lines, .. }| {
                     let lines =
                         lines.into_iter().map(|(tone, line)| view! { <small data-tone=tone>{line}</small> });
-                    view! { <strong>{title}</strong> {lines.collect_view()} }
+                    view! {
+                        <strong>{title}</strong>
+                        {lines.collect_view()}
+                    }
                 })
             },
         );
@@ -180,9 +203,16 @@ pub fn cards(room: Room, stage: Stage) -> AnyView {
             }
         };
         let dim = move || found.read().as_ref().is_some_and(|found| found.2);
-        view! { <li style=move || position(at.get()) class:culled=culled class:dim=dim on:focusin=follow>{link}</li> }
+        view! {
+            <li style=move || position(at.get()) class:culled=culled class:dim=dim on:focusin=follow>
+                {link}
+            </li>
+        }
     };
     let size = Memo::new(move |_| stage.spread.read().board.card_size);
     let size = move || format!("--card-width:{};--card-height:{}", size.get().x, size.get().y);
-    view! { <ul class="cards" style=size>{each(move || keys.get(), card)}</ul> }.into_any()
+    view! {
+        <ul class="cards" style=size>{each(move || keys.get(), card)}</ul>
+    }
+    .into_any()
 }

@@ -272,10 +272,19 @@ pub fn host(room: Room, stage: Stage, renderer: Renderer) -> AnyView {
     let vacancy = move || paragraph("vacancy", stage.spread.read().vacancy);
     let rows = move || stage.cast.read().spots.len().to_string();
     view! {
-        <section class="studio" aria-label=move || stage.scale.get().label() data-renderer=move || renderer.get() style=("--stations", rows)>
+        <section
+            class="studio"
+            aria-label=move || stage.scale.get().label()
+            data-renderer=move || renderer.get()
+            style=("--stations", rows)
+        >
             {toolbar(room, stage)}
             <div class="viewport" node_ref=viewport style=stage.sizes()>
-                <div class="frame" class:pointing=move || stage.hovered.get().is_some() node_ref=stage.frame></div>
+                <div
+                    class="frame"
+                    class:pointing=move || stage.hovered.get().is_some()
+                    node_ref=stage.frame
+                ></div>
                 <div class="layer" node_ref=stage.lens.layers[0]>{words}</div>
                 {vacancy}
             </div>
@@ -298,8 +307,7 @@ fn toolbar(room: Room, stage: Stage) -> AnyView {
         <div class="tools" on:keydown=move |event| canvas::steer(&event, step)>
             <nav class="segments" aria-label="Scale">{Scale::ALL.map(choice)}</nav>
             <div class="buttons scripted">
-                {search::opener(room, stage)}
-                <div class="segments zoom">{canvas::zoom_buttons(step)}</div>
+                {search::opener(room, stage)} <div class="segments zoom">{canvas::zoom_buttons(step)}</div>
                 {expect_context::<Look>().menu()}
             </div>
         </div>
@@ -328,15 +336,26 @@ fn footer(room: Room, stage: Stage) -> AnyView {
     });
     let key = when_changed(
         move || (stage.scale.get(), room.address.read().everything, room.goal(|goal| goal.outcome.is_none())),
-        move |(scale, everything, going)| {
-            match scale {
+        move |(scale, everything, going)| match scale {
             Scale::Work => {
                 let label = if everything { "Show current work" } else { "Show everything" };
-                let switch = room.link_to(move |address| Address { everything: !everything, ..address }, "link", label.into_any());
-                view! { {going.then_some(switch)} <span class="key">"An arrow is a prerequisite; dashes are only an exchange."</span> }.into_any()
+                let switch = room.link_to(
+                    move |address| Address { everything: !everything, ..address },
+                    "link",
+                    label.into_any(),
+                );
+                view! {
+                    {going.then_some(switch)}
+                    <span class="key">"An arrow is a prerequisite; dashes are only an exchange."</span>
+                }
+                .into_any()
             }
-            _ => view! { <ul class="key" aria-hidden="true">{signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}</ul> }.into_any(),
-        }
+            _ => view! {
+                <ul class="key" aria-hidden="true">
+                    {signs.map(|(sign, name)| view! { <li>{mark(sign)} {name}</li> })}
+                </ul>
+            }
+            .into_any(),
         },
     );
     view! { <div class="footer">{key} <p>{remark}</p></div> }.into_any()

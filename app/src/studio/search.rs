@@ -96,14 +96,24 @@ fn open(room: Room, stage: Stage) {
         let results = move || {
             let result = |(key, name, what): &(RowKey, String, String)| {
                 let key = *key;
-                view! { <li><button type="button" class="row" on:click=move |_| jump(key)><strong>{name.clone()}</strong> <small>{what.clone()}</small></button></li> }
+                view! {
+                    <li>
+                        <button type="button" class="row" on:click=move |_| jump(key)>
+                            <strong>{name.clone()}</strong>
+                            <small>{what.clone()}</small>
+                        </button>
+                    </li>
+                }
             };
             let more = match found.read().len() {
                 0 => "Nothing among the members, the open work and the last 60 tasks and versions.".into(),
                 1..=SHOWN => String::new(),
                 count => format!("{} more. Type to narrow them down.", count - SHOWN),
             };
-            view! { <ul class="branches">{found.read().iter().take(SHOWN).map(result).collect_view()}</ul> {paragraph("muted", more)} }
+            view! {
+                <ul class="branches">{found.read().iter().take(SHOWN).map(result).collect_view()}</ul>
+                {paragraph("muted", more)}
+            }
         };
         let first = move |event: ev::SubmitEvent| {
             event.prevent_default();
@@ -111,7 +121,13 @@ fn open(room: Room, stage: Stage) {
         };
         view! {
             <form class="form" role="search" on:submit=first>
-                <input type="text" aria-label="A member, a task or a version" placeholder="A member, a task or a version" autocomplete="off" on:input=move |event| query.set(event_target_value(&event)) />
+                <input
+                    type="text"
+                    aria-label="A member, a task or a version"
+                    placeholder="A member, a task or a version"
+                    autocomplete="off"
+                    on:input=move |event| query.set(event_target_value(&event))
+                />
                 {results}
             </form>
         }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use atelier_api::{
-    Action, Command, GoalId, Presence,
+    Action, Command, GoalId, Presence, Receipt,
     command::{Consent, Decide, SetPresence},
 };
 use leptos::{html, prelude::*, task::spawn_local};
@@ -47,16 +47,34 @@ impl Dialogs {
         set_timeout(expire, NOTICE_LIFE);
     }
 
+    fn report(self, outcome: Result<Receipt, Failed>) {
+        self.tell(outcome.map_or_else(|failed| vec![failed.message], |receipt| receipt.effects));
+    }
+
     /// A form that sends one command to a goal, and closes the dialog if it is taken.
     pub fn command_form<F>(self, goal: GoalId, submit: &str, command: impl Fn(Fields) -> F + 'static) -> Form
     where
         F: Future<Output = Result<Command, Failed>> + 'static,
     {
+        let mine = self.open.get_untracked();
         let send = move |fields: Fields| {
+            let mine = mine.clone();
             let (goal, key, command) = (goal.clone(), fields.key.clone(), command(fields));
             async move {
-                self.tell(send_command(&goal, &command.await?, &key).await?.effects);
-                self.close();
+                let outcome = send_command(&goal, &command.await?, &key).await;
+                // A late answer may find the dialog closed, or another in its place.
+                let is_open = self
+                    .open
+                    .get_untracked()
+                    .zip(mine)
+                    .is_some_and(|(open, mine)| Arc::ptr_eq(&open.body, &mine.body));
+                match outcome {
+                    Err(failed) if is_open => return Err(failed),
+                    outcome => self.report(outcome),
+                }
+                if is_open {
+                    self.close();
+                }
                 Ok(())
             }
         };
@@ -66,8 +84,7 @@ impl Dialogs {
     fn begin(self, goal: GoalId, action: Action) {
         if !asks_first(&action) {
             return spawn_local(async move {
-                let outcome = send_command(&goal, &action.command, &Key::new()).await;
-                self.tell(outcome.map_or_else(|failed| vec![failed.message], |receipt| receipt.effects));
+                self.report(send_command(&goal, &action.command, &Key::new()).await);
             });
         }
         self.show(action.label.clone(), move || {
@@ -78,7 +95,10 @@ impl Dialogs {
                 async move { Ok(command) }
             };
             let words = prompt.map(|prompt| long_field(prompt, "words", "", true));
-            let fields = view! { <p class="effect">{effect}</p> {words} };
+            let fields = view! {
+                <p class="effect">{effect}</p>
+                {words}
+            };
             self.command_form(goal.clone(), &label, with_words).around(fields.into_any())
         });
     }
@@ -86,9 +106,12 @@ impl Dialogs {
     pub fn view(self) -> AnyView {
         let element = NodeRef::<html::Dialog>::new();
         let content = move || {
-            self.open
-                .get()
-                .map(|Dialog { title, body }| view! { <h2 id="dialog-title">{title}</h2> {body()} })
+            self.open.get().map(|Dialog { title, body }| {
+                view! {
+                    <h2 id="dialog-title">{title}</h2>
+                    {body()}
+                }
+            })
         };
         Effect::new(move || match (element.get(), self.open.with(Option::is_some)) {
             (Some(dialog), true) => request_animation_frame(move || drop(dialog.show_modal())),
@@ -146,7 +169,9 @@ pub fn actions(goal: GoalId, offered: Signal<Vec<Action>>, explained: bool) -> A
         let begin = move |_| current.get_untracked().map_or((), |action| dialogs.begin(goal.clone(), action));
         view! {
             <span class="action">
-                <button type="button" title=effect on:click=begin>{if more { format!("{label}…") } else { label }}</button>
+                <button type="button" title=effect on:click=begin>
+                    {if more { format!("{label}…") } else { label }}
+                </button>
                 {explained.then(|| view! { <small>{effect}</small> })}
             </span>
         }

@@ -124,7 +124,13 @@ impl Form {
                 {fields}
                 {move || refusal.get().map(alert)}
                 <div class="buttons">
-                    <button class="primary" disabled=move || !ready.get() aria-disabled=move || sending.get().then_some("true")>{submit}</button>
+                    <button
+                        class="primary"
+                        disabled=move || !ready.get()
+                        aria-disabled=move || sending.get().then_some("true")
+                    >
+                        {submit}
+                    </button>
                     {cancel}
                 </div>
             </form>
@@ -144,7 +150,10 @@ pub fn hydrated() -> RwSignal<bool> {
 fn alert(message: String) -> AnyView {
     let shown = NodeRef::<leptos::html::P>::new();
     shown.on_load(|shown| shown.scroll_into_view_with_bool(false));
-    view! { <p class="refusal" role="alert" node_ref=shown>{message}</p> }.into_any()
+    view! {
+        <p class="refusal" role="alert" node_ref=shown>{message}</p>
+    }
+    .into_any()
 }
 
 /// A label with its control, and a hint if there is one.

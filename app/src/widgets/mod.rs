@@ -37,7 +37,9 @@ pub fn phase_pill(phase: Phase, words: String) -> impl IntoView {
         Phase::Completed => "completed",
         Phase::Problem => "problem",
     };
-    view! { <span class="phase" data-phase=phase>{words}</span> }
+    view! {
+        <span class="phase" data-phase=phase>{words}</span>
+    }
 }
 
 pub fn paragraph(class: &'static str, text: impl Into<String>) -> Option<AnyView> {
@@ -47,7 +49,10 @@ pub fn paragraph(class: &'static str, text: impl Into<String>) -> Option<AnyView
 
 pub fn button(class: &'static str, label: impl Into<String>, on_click: impl Fn() + 'static) -> AnyView {
     let (label, on_click): (String, Box<dyn Fn()>) = (label.into(), Box::new(on_click));
-    view! { <button type="button" class=class on:click=move |_| on_click()>{label}</button> }.into_any()
+    view! {
+        <button type="button" class=class on:click=move |_| on_click()>{label}</button>
+    }
+    .into_any()
 }
 
 /// A part of the page that is drawn again only when `value` gives something new.
@@ -67,7 +72,13 @@ where
 /// One line of a `dl`.
 pub fn fact(name: impl Into<String>, tone: &'static str, value: AnyView) -> AnyView {
     let name: String = name.into();
-    view! { <div><dt>{name}</dt><dd data-tone=tone>{value}</dd></div> }.into_any()
+    view! {
+        <div>
+            <dt>{name}</dt>
+            <dd data-tone=tone>{value}</dd>
+        </div>
+    }
+    .into_any()
 }
 
 /// For a button that is about to go, so that the keyboard is not left nowhere.

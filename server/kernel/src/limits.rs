@@ -15,6 +15,8 @@ pub const OPEN_TASKS: usize = 2_000;
 pub const VERSIONS_OF_AN_ARTIFACT: u32 = 50;
 pub const BATCH: u32 = 96;
 pub const EXPERIMENTS: u32 = 2_000;
+/// Lab seconds for each real second.
+pub const SPEED: f64 = 1e9;
 /// Vials or millilitres, at the start or in one restock.
 pub const MOST_STOCK: f64 = 1e6;
 
@@ -46,9 +48,8 @@ pub(crate) fn at_most(what: &str, count: usize, most: usize) -> Result<(), Refus
     Ok(())
 }
 
-/// Lab seconds for each real second.
 pub fn speed(speed: f64) -> Result<f64, Refusal> {
-    if !(1.0..=1e9).contains(&speed) {
+    if !(1.0..=SPEED).contains(&speed) {
         return Err(Refusal::invalid(
             format!("A speed of {speed} is out of range."),
             "Use 1 for real time, or more.",

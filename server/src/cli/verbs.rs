@@ -162,6 +162,7 @@ fn argument(id: String, form: &Value) -> Arg {
     };
     argument
         .action(ArgAction::Set)
+        .allow_negative_numbers(true)
         .value_name(if list { format!("{name},…") } else { name.into() })
         .value_parser(move |given: &str| {
             parse(given)

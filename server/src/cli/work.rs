@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
+    io::Read,
     path::PathBuf,
     time::Duration,
 };
@@ -197,7 +198,10 @@ impl Worker {
 
     /// Tells the server what became of a dispatch. `why` is for one that did not succeed.
     async fn report(&self, task: TaskId, dispatch: Dispatch, why: &str) -> Result<()> {
-        let output = if dispatch.succeeded { fs::read(self.output(task))? } else { vec![] };
+        let mut output = vec![];
+        if dispatch.succeeded {
+            File::open(self.output(task))?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut output)?;
+        }
         let why = match (dispatch.succeeded, output.trim_ascii().is_empty()) {
             (false, _) => why,
             (true, true) => "The worker's command printed nothing.",
@@ -211,6 +215,7 @@ impl Worker {
                 .map(|version| format!("returned version {version}")),
             None => Err(Refused::locally(why, "")),
         };
+        let returned = outcome.is_ok();
         if let Some(reason) = outcome
             .as_ref()
             .err()
@@ -226,6 +231,10 @@ impl Worker {
         }
         self.agent.let_go(task)?;
         self.journal(|journal| journal.remove(&task.0))?;
+        // Output that the server did not take is the only copy.
+        if returned {
+            fs::remove_file(self.output(task))?;
+        }
         Ok(())
     }
 

@@ -90,9 +90,10 @@ impl LiveGoal {
         let (performer, shelf) = (step.clone(), self.shelf());
         let performed =
             match tokio::time::timeout(DEADLINE, spawn_blocking(move || performer.perform(&shelf))).await {
-                Ok(performed) => {
-                    performed.unwrap_or_else(|_| Err("It crashed; the server's log says where.".into()))
-                }
+                // The store's trouble is no fault of the member's, and is tried again.
+                Ok(Ok(Err(Stumble::Unreadable(why)))) => return Err(Failure::Stuck(why)),
+                Ok(Ok(performed)) => performed.map_err(|stumble| stumble.to_string()),
+                Ok(Err(_)) => Err("It crashed; the server's log says where.".into()),
                 Err(_) => Err(format!("It took more than {} s.", DEADLINE.as_secs())),
             };
         let reason = match performed {
@@ -120,8 +121,9 @@ struct BlockingShelf {
 
 impl Shelf for BlockingShelf {
     fn read(&self, version: VersionId) -> Result<Arc<Content>, Stumble> {
-        self.runtime
-            .block_on(self.live.content(version))
-            .map_err(|failure| Stumble::Unreadable(failure.to_string()))
+        self.runtime.block_on(self.live.content(version)).map_err(|failure| match failure {
+            Failure::Refused(_) => Stumble::Missing("such version"),
+            failure => Stumble::Unreadable(failure.to_string()),
+        })
     }
 }

@@ -97,6 +97,8 @@ pub(super) fn found(
         fault_rate: within("lab.fault_rate", lab.fault_rate.unwrap_or(1.0), 0.0..=MOST_FAULT_RATE)?,
     };
     let budget = file.budget.clone().unwrap_or_default();
+    // At the bench there is no lab to watch, and someone is waiting for the next sheet.
+    let speed = lab.speed.unwrap_or(if bench { limits::SPEED } else { DEFAULT_SPEED });
     let campaign = Campaign {
         objective,
         experiments: within(
@@ -111,7 +113,7 @@ pub(super) fn found(
         bench,
         repeats: truth.repeats(),
         disclosure: truth.disclosure(),
-        speed: words("lab.speed", limits::speed(lab.speed.unwrap_or(DEFAULT_SPEED)))?,
+        speed: words("lab.speed", limits::speed(speed))?,
         lab: setup.into(),
     };
     if !bench {

@@ -15,6 +15,8 @@ pub struct MemberRow {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rank: Option<Rank>,
     pub presence: Presence,
+    /// Whether a task can be put to them now.
+    pub takes_tasks: bool,
     /// Its subteam.
     pub team: Option<String>,
     pub activity: Activity,

@@ -33,20 +33,35 @@ pub fn composer(room: Room, has_model: bool, outbox: Outbox, text: NodeRef<html:
     };
     let others = move || forms::others(room);
     let addressee = when_changed(others, move |others| {
-        (has_model || !others.is_empty()).then(|| view! {
-            <select aria-label="Addressed to" prop:value=move || to.get() on:change=move |event| to.set(event_target_value(&event))>
-                {has_model.then(|| view! { <option value=ASSISTANT>"To the Assistant"</option> })}
-                <option value="">"To everyone"</option>
-                {forms::options(others)}
-            </select>
+        (has_model || !others.is_empty()).then(|| {
+            view! {
+                <select
+                    aria-label="Addressed to"
+                    prop:value=move || to.get()
+                    on:change=move |event| to.set(event_target_value(&event))
+                >
+                    {has_model.then(|| view! { <option value=ASSISTANT>"To the Assistant"</option> })}
+                    <option value="">"To everyone"</option>
+                    {forms::options(others)}
+                </select>
+            }
         })
     });
     let ready = hydrated();
     let hint = move || if to.get() == ASSISTANT { "Ask, or say what to change" } else { "Write a note" };
     view! {
-        <form class="composer" on:submit=move |event| { event.prevent_default(); send() }>
+        <form
+            class="composer"
+            on:submit=move |event| {
+                event.prevent_default();
+                send()
+            }
+        >
             <textarea node_ref=text rows="2" aria-label="Message" placeholder=hint on:keydown=key></textarea>
-            <div class="buttons">{has_model.then(|| ring(room))} {addressee} <button class="primary" disabled=move || !ready.get()>"Send"</button></div>
+            <div class="buttons">
+                {has_model.then(|| ring(room))} {addressee}
+                <button class="primary" disabled=move || !ready.get()>"Send"</button>
+            </div>
         </form>
     }
     .into_any()
@@ -71,10 +86,18 @@ fn ring(room: Room) -> AnyView {
                 return fact("Context", "", "Nothing has been sent yet".into_any());
             };
             view! {
-            {fact("Context", "", format!("About {context} of {context_limit} tokens, in the last call").into_any())}
-            {fact("Task budget", "", format!("{segment} of {segment_limit} tokens, in the last reply").into_any())}
-        }
-        .into_any()
+                {fact(
+                    "Context",
+                    "",
+                    format!("About {context} of {context_limit} tokens, in the last call").into_any(),
+                )}
+                {fact(
+                    "Task budget",
+                    "",
+                    format!("{segment} of {segment_limit} tokens, in the last reply").into_any(),
+                )}
+            }
+            .into_any()
         },
     );
     view! {

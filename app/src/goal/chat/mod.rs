@@ -48,7 +48,12 @@ pub fn page(room: Room, has_model: bool) -> AnyView {
             .rows
             .peek(|rows| rows.note(id).cloned())
             .or_else(|| earlier.with_untracked(|kept| kept.get(&id).cloned()));
-        note.map(|note| view! { {message(room, note)} {turns::proposals(room, move |turn| reply_to(turn) == Some(id))} })
+        note.map(|note| {
+            view! {
+                {message(room, note)}
+                {turns::proposals(room, move |turn| reply_to(turn) == Some(id))}
+            }
+        })
     };
     let opening = when_changed(
         move || ids.with(|ids| ids.first().copied()),
@@ -102,9 +107,23 @@ fn welcome(room: Room, has_model: bool) -> AnyView {
             ("No notes yet", "Write to the people and agents in this goal. Notes are kept with its record.")
         }
     };
-    let setting = (!has_model && room.rows.peek(|rows| rows.goal.yours))
-        .then(|| view! { <p class="muted">"A language model can answer here too. " <a class="link" href="/settings">"Set one up"</a></p> });
-    view! { <div class="welcome"><h2>{title}</h2> {paragraph("muted", words)} {setting}</div> }.into_any()
+    let setting = (!has_model && room.rows.peek(|rows| rows.goal.yours)).then(|| {
+        view! {
+            <p class="muted">
+                "A language model can answer here too. " <a class="link" href="/settings">
+                    "Set one up"
+                </a>
+            </p>
+        }
+    });
+    view! {
+        <div class="welcome">
+            <h2>{title}</h2>
+            {paragraph("muted", words)}
+            {setting}
+        </div>
+    }
+    .into_any()
 }
 
 fn message(room: Room, note: NoteRow) -> AnyView {
@@ -142,7 +161,12 @@ fn message(room: Room, note: NoteRow) -> AnyView {
             <small>{heading} <span aria-hidden="true">" · " {move || room.ago(at)}</span></small>
             {answers}
             {paragraph("prose", text)}
-            {link.map(|(href, label)| view! { <a class="link" href=href>{label}</a> })}
+            {link
+                .map(|(href, label)| {
+                    view! {
+                        <a class="link" href=href>{label}</a>
+                    }
+                })}
             {turns::queued(room, id)}
         </article>
     }

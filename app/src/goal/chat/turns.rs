@@ -24,7 +24,14 @@ pub fn queued(room: Room, note: NoteId) -> AnyView {
         chat(room, |chat| chat.turns.iter().position(|turn| turn.note == note)).filter(|place| *place > 0)
     };
     when_changed(place, move |place| {
-        place.map(|place| view! { <div class="buttons"><small>{format!("Queued, behind {place}")}</small> {room.actions(move || offered(room, note))}</div> })
+        place.map(|place| {
+            view! {
+                <div class="buttons">
+                    <small>{format!("Queued, behind {place}")}</small>
+                    {room.actions(move || offered(room, note))}
+                </div>
+            }
+        })
     })
 }
 
@@ -35,10 +42,22 @@ pub fn reply(room: Room) -> AnyView {
         let TurnRow { note, by, since, stopping, halt, .. } = turn?;
         let buttons = view! { <div class="buttons">{room.actions(move || offered(room, note))}</div> };
         if let Some(Halt { at_budget, reason }) = halt {
-            let settings = (!at_budget && room.rows.peek(|rows| rows.goal.yours))
-                .then(|| view! { <a class="link" href="/settings">"Check the settings"</a> });
+            let settings = (!at_budget && room.rows.peek(|rows| rows.goal.yours)).then(|| {
+                view! {
+                    <a class="link" href="/settings">"Check the settings"</a>
+                }
+            });
             let kind = if at_budget { "paused" } else { "failed" };
-            return Some(view! { <section class="said" data-kind=kind aria-label="Reply"><small>{format!("Assistant → {}", room.name(by))}</small> <p role="status">{reason} " " {settings}</p> {buttons}</section> }.into_any());
+            return Some(
+                view! {
+                    <section class="said" data-kind=kind aria-label="Reply">
+                        <small>{format!("Assistant → {}", room.name(by))}</small>
+                        <p role="status">{reason} " " {settings}</p>
+                        {buttons}
+                    </section>
+                }
+                .into_any(),
+            );
         }
         let live = move |part: fn(&LiveReply) -> String| {
             room.reply.with(|live| live.as_ref().filter(|live| live.turn == note).map(part))
@@ -48,14 +67,20 @@ pub fn reply(room: Room) -> AnyView {
             _ if stopping => "Stopping".into(),
             _ => live(|live| live.phase.clone()).unwrap_or("Starting".into()),
         });
-        Some(view! {
-            <section class="said" data-kind="live" aria-label="Reply">
-                <small>"Assistant · " <span role="status">{phase}</span> " · " {move || Clock::between(since, room.clock.now())}</small>
-                <p class="tools">{move || live(|live| live.tools.join(" · "))}</p>
-                <p class="prose">{move || live(|live| live.text.clone())}</p>
-                {buttons}
-            </section>
-        }.into_any())
+        Some(
+            view! {
+                <section class="said" data-kind="live" aria-label="Reply">
+                    <small>
+                        "Assistant · " <span role="status">{phase}</span> " · "
+                        {move || Clock::between(since, room.clock.now())}
+                    </small>
+                    <p class="tools">{move || live(|live| live.tools.join(" · "))}</p>
+                    <p class="prose">{move || live(|live| live.text.clone())}</p>
+                    {buttons}
+                </section>
+            }
+            .into_any(),
+        )
     })
 }
 
@@ -73,7 +98,14 @@ pub fn proposals(room: Room, wanted: impl Fn(NoteId) -> bool + Send + Sync + 'st
                 <h2>{title}</h2>
                 <dl class="facts">{facts}</dl>
                 <div class="choices">{actions(room.id(), choices, true)}</div>
-                {move || choices.with(|all| !all.iter().any(|action| matches!(action.command, Command::Confirm(_)))).then(|| paragraph("muted", "You cannot confirm it as the goal stands. Changing or starting a goal is for the owner."))}
+                {move || {
+                    choices
+                        .with(|all| !all.iter().any(|action| matches!(action.command, Command::Confirm(_))))
+                        .then(|| paragraph(
+                            "muted",
+                            "You cannot confirm it as the goal stands. Changing or starting a goal is for the owner.",
+                        ))
+                }}
             </section>
         }
     };

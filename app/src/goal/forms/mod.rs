@@ -3,7 +3,7 @@
 mod finding;
 
 use atelier_api::{
-    Brief, MemberId, NoteId, Rank, Role, TaskId, TaskState, VersionId,
+    Brief, MemberId, MemberRow, Nature, NoteId, Role, TaskId, TaskState, VersionId,
     command::{Ask, Attach, Revise},
     wording,
 };
@@ -14,19 +14,10 @@ use super::{Room, Table};
 pub use crate::widgets::options;
 use crate::widgets::{Fields, button, field, long_field};
 
-/// The people and outside agents in the goal, others first.
+/// Those who take tasks, others first.
 fn people(room: Room) -> Vec<(u32, String)> {
     room.rows.peek(|rows| {
-        let mut people: Vec<_> = rows
-            .members
-            .iter()
-            .filter(|member| {
-                member.nature.is_addressable()
-                    && member.rank != Some(Rank::Viewer)
-                    && member.role != Role::Assistant
-                    && member.presence.is_in()
-            })
-            .collect();
+        let mut people: Vec<_> = rows.members.iter().filter(|member| member.takes_tasks).collect();
         people.sort_by_key(|member| member.id == rows.viewer());
         let label =
             |id: MemberId| format!("{}{}", rows.name(id), if id == rows.viewer() { " (you)" } else { "" });
@@ -34,10 +25,15 @@ fn people(room: Room) -> Vec<(u32, String)> {
     })
 }
 
-/// Those to whom the viewer can write.
+/// Those to whom the viewer can write. The Assistant is reached through the chat.
 pub fn others(room: Room) -> Vec<(u32, String)> {
-    let me = room.rows.read(Table::Members, |rows| rows.viewer());
-    people(room).into_iter().filter(|(id, _)| *id != me.0).collect()
+    room.rows.read(Table::Members, |rows| {
+        let is_seated =
+            |it: &MemberRow| it.nature == Nature::Model && it.role != Role::Assistant && it.presence.is_in();
+        let others =
+            rows.members.iter().filter(|it| it.id != rows.viewer() && (it.takes_tasks || is_seated(it)));
+        others.map(|member| (member.id.0, member.name.clone())).collect()
+    })
 }
 
 /// Lets an act cite the note that prompted it, which is what makes that note "applied".
@@ -48,8 +44,14 @@ fn applies_field(room: Room) -> Option<AnyView> {
             .map(|note| (note.id.0, format!("{}: {}", rows.name(note.by), wording::excerpt(&note.text, 50))))
             .collect()
     });
-    let select =
-        |notes| view! { <select name="applies"><option value="">"None"</option>{options(notes)}</select> };
+    let select = |notes| {
+        view! {
+            <select name="applies">
+                <option value="">"None"</option>
+                {options(notes)}
+            </select>
+        }
+    };
     (!notes.is_empty()).then(|| field("The note that this acts on", "", select(notes)))
 }
 
@@ -71,15 +73,31 @@ pub fn ask(room: Room) {
     };
     room.dialogs.show("New task", move || {
         let earlier: Vec<_> = room.rows.peek(|rows| {
-            let work = rows.tasks.iter().filter(|task| matches!(task.brief, Brief::Work { .. }) && task.state != TaskState::Cancelled);
+            let work = rows.tasks.iter().filter(|task| {
+                matches!(task.brief, Brief::Work { .. }) && task.state != TaskState::Cancelled
+            });
             work.map(|task| (task.id.0, task.title.clone())).collect()
         });
-        let after = |earlier| view! { <select name="after"><option value="">"Nothing"</option>{options(earlier)}</select> };
+        let after = |earlier| {
+            view! {
+                <select name="after">
+                    <option value="">"Nothing"</option>
+                    {options(earlier)}
+                </select>
+            }
+        };
         let fields = view! {
             {field("What do you need?", "", view! { <input name="title" required /> })}
-            {field("From", "Built-in members take no tasks. The owner can invite people and agents.", view! { <select name="to">{options(people(room))}<option value="">"Any agent"</option></select> })}
+            {field(
+                "From",
+                "Built-in members take no tasks. The owner can invite people and agents.",
+                view! {
+                    <select name="to">{options(people(room))}<option value="">"Any agent"</option></select>
+                },
+            )}
             {long_field("Detail", "detail", "", false)}
-            {(!earlier.is_empty()).then(|| field("It waits for", "It unlocks when that result is accepted.", after(earlier)))}
+            {(!earlier.is_empty())
+                .then(|| field("It waits for", "It unlocks when that result is accepted.", after(earlier)))}
             {applies_field(room)}
         };
         room.dialogs.command_form(room.id(), "Ask", command).around(fields.into_any())
@@ -102,7 +120,11 @@ pub fn attach(room: Room, revises: Option<VersionId>) {
     room.dialogs.show("Attach a file", move || {
         let fields = view! {
             {field("File", hint, view! { <input name="file" type="file" required /> })}
-            <label class="choice"><input type="checkbox" name="restricted" /> <span>"Restrict it"</span> <small>"Viewers and share links see only its name."</small></label>
+            <label class="choice">
+                <input type="checkbox" name="restricted" />
+                <span>"Restrict it"</span>
+                <small>"Viewers and share links see only its name."</small>
+            </label>
         };
         room.dialogs.command_form(room.id(), "Attach", command).around(fields.into_any())
     });
@@ -112,20 +134,40 @@ pub fn revise(room: Room) {
     room.dialogs.show("Revise the goal", move || {
         let goal = room.rows.peek(|rows| rows.goal.clone());
         let was = (goal.title.clone(), goal.purpose.clone(), goal.success.clone());
-        let had_target = goal.lab.as_ref().is_some_and(|lab| lab.objective.target.is_some());
+        let experiments = goal.lab.as_ref().map(|lab| lab.budget.experiments);
+        let target = goal.lab.as_ref().and_then(|lab| lab.objective.target);
         let command = move |fields: Fields| {
-            // What was not edited is not sent, so that the stored text stays exactly as it is.
+            // What was not edited is not sent, so that it stays as it is, or as someone else has made it.
             let edited = |name, was: &String| Some(fields.text(name)).filter(|text| text != was);
-            let (title, purpose, success) = (edited("title", &was.0), edited("purpose", &was.1), edited("success", &was.2));
+            let (title, purpose, success) =
+                (edited("title", &was.0), edited("purpose", &was.1), edited("success", &was.2));
             async move {
-                Ok(Revise { title, purpose, success, experiments: fields.number("experiments")?, target: fields.number("target")?, no_target: had_target && fields.given("target").is_none() }.into())
+                Ok(Revise {
+                    title,
+                    purpose,
+                    success,
+                    experiments: fields.number("experiments")?.filter(|&new| Some(new) != experiments),
+                    target: fields.number("target")?.filter(|&new| Some(new) != target),
+                    no_target: target.is_some() && fields.given("target").is_none(),
+                }
+                .into())
             }
         };
-        let campaign = goal.lab.map(|lab| view! {
-            <div class="pair">
-                {field("Experiments", "", view! { <input name="experiments" type="number" value=lab.budget.experiments /> })}
-                {field("Target", "", view! { <input name="target" type="number" step="any" value=lab.objective.target /> })}
-            </div>
+        let campaign = goal.lab.map(|lab| {
+            view! {
+                <div class="pair">
+                    {field(
+                        "Experiments",
+                        "",
+                        view! { <input name="experiments" type="number" value=lab.budget.experiments /> },
+                    )}
+                    {field(
+                        "Target",
+                        "",
+                        view! { <input name="target" type="number" step="any" value=lab.objective.target /> },
+                    )}
+                </div>
+            }
         });
         let fields = view! {
             {field("Title", "", view! { <input name="title" required value=goal.title /> })}

@@ -39,7 +39,14 @@ fn block(block: Block) -> AnyView {
             view! {
                 <div class="table" tabindex="0">
                     <table>
-                        <thead><tr>{head.into_iter().map(|name| view! { <th scope="col">{name}</th> }).collect_view()}</tr></thead>
+                        <thead>
+                            <tr>
+                                {head
+                                    .into_iter()
+                                    .map(|name| view! { <th scope="col">{name}</th> })
+                                    .collect_view()}
+                            </tr>
+                        </thead>
                         <tbody>{rows.into_iter().map(row).collect_view()}</tbody>
                     </table>
                 </div>
@@ -50,15 +57,22 @@ fn block(block: Block) -> AnyView {
             <blockquote>
                 <p class="prose">{words}</p>
                 <a class="link" href=link rel="noreferrer" target="_blank">{source}</a>
-                <small data-tone=if checked { "accepted" } else { "" }>
+                <small data-tone=if checked {
+                    "accepted"
+                } else {
+                    ""
+                }>
                     {if checked { "✓ Found in the attachment" } else { "Not checked against its source" }}
                 </small>
             </blockquote>
         }
         .into_any(),
         Block::Image { path, name } => view! { <img src=path alt=name /> }.into_any(),
-        Block::Download { path, name } => {
-            view! { <p><a class="link" href=path>{format!("Download {name}")}</a></p> }.into_any()
+        Block::Download { path, name } => view! {
+            <p>
+                <a class="link" href=path>{format!("Download {name}")}</a>
+            </p>
         }
+        .into_any(),
     }
 }

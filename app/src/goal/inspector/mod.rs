@@ -17,7 +17,11 @@ use crate::{
 };
 
 pub fn overview(room: Room) -> AnyView {
-    view! { {overview::story(room)} {overview::about(room)} }.into_any()
+    view! {
+        {overview::story(room)}
+        {overview::about(room)}
+    }
+    .into_any()
 }
 
 /// `otherwise` is what it shows with no selection.
@@ -39,12 +43,17 @@ pub fn panel(room: Room, otherwise: AnyView) -> AnyView {
     let selection = when_changed(
         move || room.selected(),
         move |selected| {
-            selected.map(|key| view! {
-            <section class="inspector" aria-label="Selected" tabindex="-1">
-                <div class="heading"><p class="eyebrow">"Selected"</p> {button("quiet", "Close", move || room.select(None))}</div>
-                {subject(room, key)}
-            </section>
-        })
+            selected.map(|key| {
+                view! {
+                    <section class="inspector" aria-label="Selected" tabindex="-1">
+                        <div class="heading">
+                            <p class="eyebrow">"Selected"</p>
+                            {button("quiet", "Close", move || room.select(None))}
+                        </div>
+                        {subject(room, key)}
+                    </section>
+                }
+            })
         },
     );
     view! { <div class="side">{otherwise} {selection}</div> }.into_any()
@@ -73,7 +82,11 @@ fn keep_focus(room: Room) {
 
 fn subject(room: Room, key: RowKey) -> AnyView {
     match key {
-        RowKey::Conclusion => view! { <h2>"Conclusion"</h2> {conclusion::folio(room)} }.into_any(),
+        RowKey::Conclusion => view! {
+            <h2>"Conclusion"</h2>
+            {conclusion::folio(room)}
+        }
+        .into_any(),
         RowKey::Member(id) => people::member(room, id),
         RowKey::Task(id) => people::task(room, id),
         RowKey::Version(id) => version::version(room, id),
@@ -93,8 +106,11 @@ fn moment(room: Room, id: MomentId) -> AnyView {
         move |moment| {
             let replay = button("", "Replay from here", move || replay::seek(room, Some(id)));
             let Some(moment) = moment else {
-                return view! { {paragraph("empty", "This moment is not among those on show.")} {replay} }
-                    .into_any();
+                return view! {
+                    {paragraph("empty", "This moment is not among those on show.")}
+                    {replay}
+                }
+                .into_any();
             };
             view! {
                 <div class="moment">

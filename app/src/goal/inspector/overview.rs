@@ -23,27 +23,44 @@ pub fn story(room: Room) -> AnyView {
             None,
         ),
     };
-    let content = when_changed(stories, move |(heading, story, turning_point)| {
-        let turning_point = turning_point.map(|point| {
+    let content =
+        when_changed(stories, move |(heading, story, turning_point)| {
+            let turning_point = turning_point.map(|point| {
             let ids: Vec<_> = point.story.iter().map(|moment| moment.id).collect();
             let earlier = (point.story != story).then(|| view! {
                 <h2 class="eyebrow">"Turning point"</h2>
                 <p>"An objection overturned a claim of " <s>{point.fallen}</s></p>
                 <p class="muted">{point.reason}</p>
             });
-            view! { {earlier} {button("", "▶ Replay the turning point", move || replay::play_through(room, ids.clone()))} }
+            view! {
+                {earlier}
+                {button("", "▶ Replay the turning point", move || replay::play_through(room, ids.clone()))}
+            }
         });
-        view! { <h2 class="eyebrow">{heading}</h2> {conclusion::story(room, story)} {turning_point} }
-    });
-    view! { <section class="changes" aria-label="What changed the conclusion">{content}</section> }.into_any()
+            view! {
+                <h2 class="eyebrow">{heading}</h2>
+                {conclusion::story(room, story)}
+                {turning_point}
+            }
+        });
+    view! {
+        <section class="changes" aria-label="What changed the conclusion">{content}</section>
+    }
+    .into_any()
 }
 
 pub fn about(room: Room) -> AnyView {
     let terms = move || room.goal(|goal| (goal.purpose.clone(), goal.success.clone()));
     let terms = when_changed(terms, |(purpose, success)| {
         view! {
-            {paragraph(if purpose.is_empty() { "empty" } else { "prose" }, if purpose.is_empty() { "It has no stated purpose beyond its title.".into() } else { purpose })}
-            {paragraph("prose muted", if success.is_empty() { success } else { format!("Done when: {success}") })}
+            {paragraph(
+                if purpose.is_empty() { "empty" } else { "prose" },
+                if purpose.is_empty() { "It has no stated purpose beyond its title.".into() } else { purpose },
+            )}
+            {paragraph(
+                "prose muted",
+                if success.is_empty() { success } else { format!("Done when: {success}") },
+            )}
         }
     });
     let lab = move || {
@@ -63,11 +80,23 @@ pub fn about(room: Room) -> AnyView {
         lab.map(|(objective, budget, speed, (source, notes), disclosure)| view! {
             <dl class="facts">
                 {fact("Experiments", "", format!("{} of {}", budget.measured, budget.experiments).into_any())}
-                {fact("Target", "", objective.target.map_or("None".into(), |target| objective.amount(target)).into_any())}
+                {fact(
+                    "Target",
+                    "",
+                    objective.target.map_or("None".into(), |target| objective.amount(target)).into_any(),
+                )}
                 {speed.map(|speed| fact("Lab clock", "", wording::speed(speed).into_any()))}
             </dl>
             {paragraph("muted", disclosure.unwrap_or_default())}
-            {paragraph("muted", source + if speed.is_some() { " The members are algorithms, slowed to the lab's pace so that you can follow them." } else { "" })}
+            {paragraph(
+                "muted",
+                source
+                    + if speed.is_some() {
+                        " The members are algorithms, slowed to the lab's pace so that you can follow them."
+                    } else {
+                        ""
+                    },
+            )}
             {paragraph("muted", notes.join(" "))}
         })
     });

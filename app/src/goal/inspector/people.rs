@@ -55,10 +55,27 @@ pub fn member(room: Room, id: MemberId) -> AnyView {
                 <dl class="facts">
                     {fact("Now", "", (move || row.get().map(|member| member.status)).into_any())}
                     {(nature != Nature::Observed).then(|| fact("Owes", "", owed))}
-                    {when_changed(move || row.get()?.observed, move |seen| seen.map(|seen| observed(room, *seen)))}
+                    {when_changed(
+                        move || row.get()?.observed,
+                        move |seen| seen.map(|seen| observed(room, *seen)),
+                    )}
                 </dl>
-                {(role == Role::Lab).then(|| view! { <a class="link" href=format!("/goals/{}/lab", room.id())>"See its devices on the map"</a> })}
-                {(nature == Nature::Model && room.rows.peek(|rows| rows.goal.yours)).then(|| view! { <a class="link" href=format!("/goals/{}/model-runs", room.id())>"See the models' runs"</a> })}
+                {(role == Role::Lab)
+                    .then(|| {
+                        view! {
+                            <a class="link" href=format!("/goals/{}/lab", room.id())>
+                                "See its devices on the map"
+                            </a>
+                        }
+                    })}
+                {(nature == Nature::Model && room.rows.peek(|rows| rows.goal.yours))
+                    .then(|| {
+                        view! {
+                            <a class="link" href=format!("/goals/{}/model-runs", room.id())>
+                                "See the models' runs"
+                            </a>
+                        }
+                    })}
                 <div class="buttons">
                     {room.actions(move || row.get().map(|member| member.actions).unwrap_or_default())}
                     <span class="live-only">{note}</span>
@@ -90,7 +107,8 @@ fn observed(room: Room, Observed { last, model, tally, delegated }: Observed) ->
     view! {
         {fact("Last heard", "", (move || room.ago(last.at)).into_any())}
         {facts}
-        {(!delegated.is_empty()).then(|| fact("Passed work to", "", delegated.into_iter().map(link).collect_view().into_any()))}
+        {(!delegated.is_empty())
+            .then(|| fact("Passed work to", "", delegated.into_iter().map(link).collect_view().into_any()))}
     }
     .into_any()
 }
@@ -126,23 +144,37 @@ pub fn task(room: Room, id: TaskId) -> AnyView {
             };
             let (offered, for_status) = (task.actions.clone(), task.clone());
             let film = format!("/goals/{}/lab?run={id}", room.id());
-            let film = task
-                .output
-                .filter(|_| task.brief == Brief::Run)
-                .map(|_| view! { <a class="button" href=film>"▶ Watch the run"</a> });
+            let film = task.output.filter(|_| task.brief == Brief::Run).map(|_| {
+                view! {
+                    <a class="button" href=film>"▶ Watch the run"</a>
+                }
+            });
             view! {
-            <h2>{task.title}</h2>
-            <p class="muted">{format!("Owed by {} to {}", task.assignee.map_or("whoever takes it".into(), |member| room.name(member)), room.name(task.requester))}</p>
-            {paragraph("prose", detail)}
-            <dl class="facts">
-                {fact("State", "", (move || task_status(room, &for_status).1).into_any())}
-                {about.map(|version| fact("About", "", version))}
-                {(!task.inputs.is_empty()).then(|| fact("Inputs", "", task.inputs.into_iter().map(link).collect_view().into_any()))}
-                {task.output.map(|version| fact("Result", "", link(version)))}
-            </dl>
-            <div class="buttons">{film} {task.returnable.then(|| forms::finding_button(room, id))} {room.actions(move || offered.clone())}</div>
-        }
-        .into_any()
+                <h2>{task.title}</h2>
+                <p class="muted">
+                    {format!(
+                        "Owed by {} to {}",
+                        task.assignee.map_or("whoever takes it".into(), |member| room.name(member)),
+                        room.name(task.requester),
+                    )}
+                </p>
+                {paragraph("prose", detail)}
+                <dl class="facts">
+                    {fact("State", "", (move || task_status(room, &for_status).1).into_any())}
+                    {about.map(|version| fact("About", "", version))}
+                    {(!task.inputs.is_empty())
+                        .then(|| fact(
+                            "Inputs",
+                            "",
+                            task.inputs.into_iter().map(link).collect_view().into_any(),
+                        ))} {task.output.map(|version| fact("Result", "", link(version)))}
+                </dl>
+                <div class="buttons">
+                    {film} {task.returnable.then(|| forms::finding_button(room, id))}
+                    {room.actions(move || offered.clone())}
+                </div>
+            }
+            .into_any()
         },
     )
 }

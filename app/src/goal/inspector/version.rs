@@ -1,23 +1,29 @@
 //! One version: its objections, what changed, its separate facts and its content.
 
 use atelier_api::{
-    ContentKind, Document, Fact, Mark, ObjectionRow, RowKey, VersionId, VersionLink, VersionRow,
+    ContentKind, Document, Fact, Mark, ObjectionRow, Replica, RowKey, VersionId, VersionLink, VersionRow,
 };
 use leptos::{prelude::*, task::spawn_local};
 
 use super::{document, fact};
 use crate::{
     client::{self, Failed},
-    goal::{Room, forms, notes},
+    goal::{Room, Table, forms, notes},
     widgets::{button, paragraph, when_changed},
 };
 
 pub fn version(room: Room, id: VersionId) -> AnyView {
     let shown = Memo::new(move |_| room.rows.read(RowKey::Version(id), |rows| rows.version(id).cloned()));
     let fetched = RwSignal::new(None::<Result<Document, Failed>>);
-    // The snapshot's row follows the stream. For an older version, the fetched one stands in.
+    // The snapshot's row follows the stream. For an older version, the fetched one stands in, and is
+    // fetched again when anything is done to a version.
     let wanted = Memo::new(move |_| {
-        (room.player.shown.get(), shown.with(|row| row.as_ref().map(|row| row.digest.clone())))
+        let digest = shown.with(|row| row.as_ref().map(|row| row.digest.clone()));
+        let latest = |rows: &Replica| {
+            rows.moments.iter().rfind(|it| matches!(it.subject, RowKey::Version(_))).map(|it| it.id)
+        };
+        let deed = digest.is_none().then(|| room.rows.read(Table::Moments, latest));
+        (room.player.shown.get(), digest, deed)
     });
     Effect::new(move || {
         let asked = wanted.get();
@@ -28,7 +34,7 @@ pub fn version(room: Room, id: VersionId) -> AnyView {
         );
         spawn_local(async move {
             let document = client::get(&url).await;
-            if wanted.try_get_untracked() == Some(asked) {
+            if wanted.try_get_untracked().is_some_and(|now| (now.0, now.1) == (asked.0, asked.1)) {
                 fetched.set(Some(document));
             }
         });
@@ -57,20 +63,29 @@ pub fn version(room: Room, id: VersionId) -> AnyView {
     let technical = when_changed(
         move || row.get().map(|row| row.digest).filter(|digest| !digest.0.is_empty()),
         move |digest| {
-            digest.map(|digest| view! {
-            <details>
-                <summary>"Technical details"</summary>
-                <p class="muted">{format!("Version {id}. The SHA-256 of its ")} <a class="link" href=format!("{}/versions/{id}/content", room.path())>"exact bytes"</a> ":"</p>
-                <pre>{digest.0}</pre>
-            </details>
-        })
+            digest.map(|digest| {
+                view! {
+                    <details>
+                        <summary>"Technical details"</summary>
+                        <p class="muted">
+                            {format!("Version {id}. The SHA-256 of its ")}
+                            <a class="link" href=format!("{}/versions/{id}/content", room.path())>
+                                "exact bytes"
+                            </a> ":"
+                        </p>
+                        <pre>{digest.0}</pre>
+                    </details>
+                }
+            })
         },
     );
     view! {
         {head}
         {changes}
         {facts}
-        <div class="buttons">{room.actions(move || row.get().map(|row| row.actions).unwrap_or_default())} {own_ways}</div>
+        <div class="buttons">
+            {room.actions(move || row.get().map(|row| row.actions).unwrap_or_default())} {own_ways}
+        </div>
         {content}
         {technical}
     }
@@ -96,9 +111,12 @@ fn objection(
         .map_or("Still open.".into(), |gone| format!("Withdrawn by {}: {}", room.name(gone.by), gone.reason));
     view! {
         <div class="objection">
-            <small data-tone="problem">{format!("{} objected to ", room.name(by))} {room.version_link(against)}</small>
+            <small data-tone="problem">
+                {format!("{} objected to ", room.name(by))} {room.version_link(against)}
+            </small>
             <p class="prose">{reason}</p>
-            {(!evidence.is_empty()).then(|| view! { <p class="muted links">"Evidence: " {links(room, evidence)}</p> })}
+            {(!evidence.is_empty())
+                .then(|| view! { <p class="muted links">"Evidence: " {links(room, evidence)}</p> })}
             <p class="muted">{state}</p>
         </div>
     }
@@ -118,8 +136,7 @@ fn facts(room: Room, row: VersionRow) -> impl IntoView {
     let VersionRow { returned, review, inputs, revises, restricted, .. } = row;
     view! {
         <dl class="facts">
-            {lines}
-            {fact("Freshness", "", (move || format!("Returned {}", room.ago(returned))).into_any())}
+            {lines} {fact("Freshness", "", (move || format!("Returned {}", room.ago(returned))).into_any())}
             {review.map(|review| fact("Check", "", review.check.into_any()))}
             {restricted.then(|| fact("Access", "", "Kept from viewers and share links".into_any()))}
             {(!inputs.is_empty()).then(|| fact("Rests on", "", links(room, inputs)))}

@@ -52,7 +52,10 @@ impl Columns {
             });
         };
         let columns = move || match self.table.get() {
-            Err(message) => view! { <p class="refusal" role="alert">{message}</p> }.into_any(),
+            Err(message) => view! {
+                <p class="refusal" role="alert">{message}</p>
+            }
+            .into_any(),
             Ok(Some(table)) => confirm(table),
             Ok(None) => self.declare(),
         };
@@ -191,14 +194,23 @@ fn confirm(TablePreview { rows, columns, constraints: suggested, notes, .. }: Ta
             <p>{size}</p>
             {notes.into_iter().map(|note| paragraph("muted", note)).collect_view()}
         </div>
-        <ol class="columns">{columns.into_iter().enumerate().map(|(place, preview)| column(place, preview)).collect_view()}</ol>
+        <ol class="columns">
+            {columns.into_iter().enumerate().map(|(place, preview)| column(place, preview)).collect_view()}
+        </ol>
         {constraints(suggested)}
     }
     .into_any()
 }
 
 fn constraints(suggested: Vec<String>) -> AnyView {
-    let control = view! { <textarea name="constraints" rows="2" placeholder="a + b + c = 1" prop:value=suggested.join("\n")></textarea> };
+    let control = view! {
+        <textarea
+            name="constraints"
+            rows="2"
+            placeholder="a + b + c = 1"
+            prop:value=suggested.join("\n")
+        ></textarea>
+    };
     field("Constraints", "Optional, one on each line: a + b + c = 1, or time + 2 * base <= 10.", control)
 }
 
@@ -210,9 +222,11 @@ fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: Column
     let select = |label: &'static str,
                   what: &'static str,
                   options: Vec<(&'static str, bool, &'static str)>| {
-        let options = options
-            .into_iter()
-            .map(|(value, chosen, words)| view! { <option value=value selected=chosen>{words}</option> });
+        let options = options.into_iter().map(|(value, chosen, words)| {
+            view! {
+                <option value=value selected=chosen>{words}</option>
+            }
+        });
         field(label, "", view! { <select name=format!("{what}-{place}")>{options.collect_view()}</select> })
     };
     let number = |label, what, value: Option<f64>| input(label, what, value.map(|value| value.to_string()));
@@ -225,8 +239,19 @@ fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: Column
     let label =
         if name.is_empty() && cells.is_empty() { format!("Column {}", place + 1) } else { name.clone() };
     let heading = match name.is_empty() && cells.is_empty() {
-        true => field("Name", "", view! { <input name=format!("name-{place}") placeholder=if place == 0 { "yield" } else { "temperature" } /> }),
-        false => view! { <p><strong>{name}</strong> <small>{cells.join(" · ")}</small> <small>{reason}</small></p> }.into_any(),
+        true => field(
+            "Name",
+            "",
+            view! { <input name=format!("name-{place}") placeholder=if place == 0 { "yield" } else { "temperature" } /> },
+        ),
+        false => view! {
+            <p>
+                <strong>{name}</strong>
+                <small>{cells.join(" · ")}</small>
+                <small>{reason}</small>
+            </p>
+        }
+        .into_any(),
     };
     view! {
         <li class="column" aria-label=label>
@@ -234,10 +259,26 @@ fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: Column
             {select("Role", "role", ROLES.map(|(value, meant, words)| (value, meant == role, words)).into())}
             <div class="settings">
                 <div class="if-varied">{select("Values", "kind", kinds)}</div>
-                <div class="if-varied if-range">{number("From", "min", min)} {number("To", "max", max)} {number("Step", "step", step)}</div>
+                <div class="if-varied if-range">
+                    {number("From", "min", min)} {number("To", "max", max)} {number("Step", "step", step)}
+                </div>
                 <div class="if-unit">{input("Unit", "unit", unit)}</div>
-                <div class="if-varied if-list">{field("One on each line", "", view! { <textarea name=format!("values-{place}") rows="3" prop:value=listed></textarea> })}</div>
-                <div class="if-also">{field("Limit", "Optional, as in > 85.", view! { <input name=format!("limit-{place}") /> })}</div>
+                <div class="if-varied if-list">
+                    {field(
+                        "One on each line",
+                        "",
+                        view! {
+                            <textarea name=format!("values-{place}") rows="3" prop:value=listed></textarea>
+                        },
+                    )}
+                </div>
+                <div class="if-also">
+                    {field(
+                        "Limit",
+                        "Optional, as in > 85.",
+                        view! { <input name=format!("limit-{place}") /> },
+                    )}
+                </div>
             </div>
         </li>
     }

@@ -49,8 +49,13 @@ pub fn NewGoal() -> impl IntoView {
     let fields = view! {
         {field("Title", "", view! { <input name="title" required /> })}
         {long_field("What is the question, and why does it matter?", "purpose", "", false)}
-        <fieldset class="labs"><legend>"Where do results come from?"</legend>{LABS.map(choice)}</fieldset>
-        <div class="for-none">{long_field("What would a good enough answer look like?", "success", "", false)}</div>
+        <fieldset class="labs">
+            <legend>"Where do results come from?"</legend>
+            {LABS.map(choice)}
+        </fieldset>
+        <div class="for-none">
+            {long_field("What would a good enough answer look like?", "success", "", false)}
+        </div>
         <div class="for-data">{columns.view()}</div>
         <div class="for-labs">
             <div class="pair">

@@ -1,5 +1,5 @@
 //! What the audience may do now. An action is offered only if deciding it would succeed, so the
-//! buttons and the rules cannot disagree.
+//! buttons and the rules cannot disagree. An offer is the member's: an agent's grant may allow less.
 
 use atelier_api::{
     Action, Brief, Command, MemberId, Nature, Role, TaskId, TaskState, VersionId,
@@ -142,10 +142,13 @@ impl View<'_> {
             ),
         ];
         let withdrawals = team.open_objections(task).map(|(objection, open)| {
-            let label = match open.record.by == self.audience {
+            let mut label = match open.record.by == self.audience {
                 true => "Withdraw objection".into(),
                 false => format!("Withdraw {}'s objection", team[open.record.by].name),
             };
+            if open.record.version != version {
+                label += &format!(" to v{}", team[open.record.version].record.number);
+            }
             let effect =
                 "The objection stays on the record with your reason, and no longer blocks acceptance.";
             self.offer(

@@ -11,14 +11,15 @@ mod model_rows;
 mod moments;
 mod needs;
 mod observed_rows;
+mod report;
 mod roster;
 mod round_records;
 mod team_rows;
 mod veil;
 
 use atelier_api::{
-    Cursor, Digest, Frame, MemberId, MomentId, Nature, Replica, Role, RoundId, Row, RowKey, Sight, TaskId,
-    VersionId, WallTime,
+    Cursor, Digest, Frame, MemberId, MomentId, Nature, Replica, RoundId, Row, RowKey, Sight, TaskId,
+    VersionId,
 };
 pub(crate) use chronicle::Chronicle;
 pub use film::Filming;
@@ -27,9 +28,9 @@ pub use round_records::RoundRecords;
 pub use veil::Past;
 
 use crate::{
-    Changes, Event, Goal, Refusal,
-    goal::{self, ROUND_WINDOW},
-    team::{self, Team, WINDOW},
+    Goal, Refusal,
+    goal::ROUND_WINDOW,
+    team::{Team, WINDOW},
 };
 
 /// A goal as one member may see it.
@@ -52,62 +53,28 @@ impl Goal {
         Ok(&self.team.version(version)?.record.digest)
     }
 
-    /// Records the event's moment, and touches the rows that show more than one module's records.
-    pub(crate) fn report(&mut self, event: &Event, at: WallTime, changes: &mut Changes) {
-        if let Some(draft) = moments::describe(self, event) {
-            self.chronicle.record(draft, at, (&self.course, &self.team), changes);
-        }
-        changes.touch(RowKey::Goal);
-        changes.touch(RowKey::Member(self.team.lead()));
-        match event {
-            Event::Team(team::Event::Ranked { .. } | team::Event::Restricted { .. }) => {
-                let moments = self.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
-                let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
-                changes.rows.extend(self.current_keys().chain(moments).chain(notes).chain([RowKey::Chat]))
-            }
-            Event::Goal(
-                goal::Event::Paused { .. } | goal::Event::Resumed { .. } | goal::Event::Ended { .. },
-            )
-            | Event::Team(
-                team::Event::LeadChanged { .. }
-                | team::Event::PresenceChanged { .. }
-                | team::Event::Embodied { .. },
-            ) => changes.rows.extend(self.current_keys()),
-            Event::Team(team::Event::Joined { nature: Nature::Agent | Nature::Model, role, .. })
-                if *role != Role::Contributor =>
-            {
-                changes.rows.extend(self.current_keys())
-            }
-            Event::Gateway(_) | Event::Run(_) | Event::Floor(_) => {
-                changes.touch(RowKey::Workcell);
-                let runs = self.team.live().filter(|(_, task)| task.request.brief == atelier_api::Brief::Run);
-                changes.rows.extend(runs.map(|(id, _)| RowKey::Task(id)));
-                changes.rows.extend(self.team.in_role(Role::Lab).map(RowKey::Member));
-            }
-            Event::Team(_) => {
-                let mut changed =
-                    changes.rows.range(RowKey::Version(VersionId(0))..RowKey::Round(RoundId(0)));
-                if changed
-                    .any(|key| matches!(key, RowKey::Version(version) if self.course.rests_on(*version)))
-                {
-                    changes.touch(RowKey::Conclusion);
-                }
-            }
-            _ => {}
-        }
+    fn live_keys(&self) -> impl Iterator<Item = RowKey> {
+        self.team
+            .live()
+            .flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)])
+            .flatten()
+    }
+
+    fn said_keys(&self) -> impl Iterator<Item = RowKey> {
+        let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
+        let moments = self.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
+        notes.chain(moments).chain([RowKey::Chat])
     }
 
     /// The keys of the rows that later events can change.
     fn current_keys(&self) -> impl Iterator<Item = RowKey> {
         let recent = |count: usize, window| count.saturating_sub(window)..count;
         let team = &self.team;
-        let live =
-            team.live().flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
         [RowKey::Conclusion]
             .into_iter()
             .chain(self.floor().map(|_| RowKey::Workcell))
             .chain(team.member_ids().map(RowKey::Member))
-            .chain(live.flatten())
+            .chain(self.live_keys())
             .chain(recent(team.tasks.len(), WINDOW).map(|index| RowKey::Task(TaskId::after(index))))
             .chain(recent(team.versions.len(), WINDOW).map(|index| RowKey::Version(VersionId::after(index))))
             .chain(
@@ -128,22 +95,16 @@ impl View<'_> {
     }
 
     pub fn snapshot(&self) -> Replica {
-        let notes = self.team.recent_notes.iter().map(|note| RowKey::Note(note.id));
-        let moments = self.goal.chronicle.recent.iter().map(|moment| RowKey::Moment(moment.id));
-        let others = [RowKey::Chat, RowKey::Layout, RowKey::Rehearsals]
+        let others = [RowKey::Layout, RowKey::Rehearsals]
             .into_iter()
             .chain(self.operation_keys())
             .chain(self.sheet_keys());
-        self.replica(self.goal.current_keys().chain(notes).chain(moments).chain(others))
+        self.replica(self.goal.current_keys().chain(self.goal.said_keys()).chain(others))
     }
 
     /// The part of the snapshot that is about open work, which is all that a built-in member reads.
     pub fn open_work(&self) -> Replica {
-        let live = self
-            .team
-            .live()
-            .flat_map(|(id, task)| [Some(RowKey::Task(id)), task.output.map(RowKey::Version)]);
-        self.replica(live.flatten().chain([RowKey::Conclusion]))
+        self.replica(self.goal.live_keys().chain([RowKey::Conclusion]))
     }
 
     fn replica(&self, keys: impl Iterator<Item = RowKey>) -> Replica {

@@ -23,6 +23,7 @@ impl View<'_> {
             role: member.role,
             rank: member.rank,
             presence: member.presence,
+            takes_tasks: self.goal.takes_tasks(id) && member.presence.is_in(),
             team: member.team.clone(),
             activity,
             status: if id == self.team.lead() {

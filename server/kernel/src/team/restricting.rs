@@ -33,7 +33,7 @@ impl Team {
         self.lineage(version).last().unwrap_or(version)
     }
 
-    /// A finding may quote whatever it rests on, and nothing says what a late draft rests on.
+    /// A finding may quote whatever it rests on or revises, and nothing says what a late draft rests on.
     pub fn is_restricted(&self, version: VersionId) -> bool {
         let mut seen = BTreeSet::new();
         let mut next = if self.restricted.is_empty() { vec![] } else { vec![version] };
@@ -43,7 +43,7 @@ impl Team {
                 return true;
             }
             if record.kind == ContentKind::Finding {
-                next.extend(record.inputs.iter().filter(|&&input| seen.insert(input)));
+                next.extend(record.inputs.iter().chain(&record.revises).filter(|&&input| seen.insert(input)));
             }
         }
         false

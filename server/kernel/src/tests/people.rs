@@ -332,3 +332,16 @@ fn one_file_under_two_names_is_one_source() {
         play.rows().conclusion.unwrap().findings.iter().all(|finding| finding.shares_source_with.len() == 1)
     );
 }
+
+#[test]
+fn a_revision_that_drops_a_restricted_input_stays_restricted() {
+    let mut play = three();
+    let secret = play.act(OWNER, Attach { file: file("Secret"), revises: None, restricted: true }).unwrap();
+    let task = play.ask(AUTHOR, &[]);
+    let resting = Done { inputs: vec![VersionId(secret)], ..Done::with(task, finding("A", vec![])) };
+    play.act(AUTHOR, resting).unwrap();
+    let revision = play.hand_in(AUTHOR, task, finding("B", vec![])).unwrap();
+    assert!(play.version(revision).restricted);
+    play.act(OWNER, Restrict { version: VersionId(secret), lift: true }).unwrap();
+    assert!(!play.version(revision).restricted);
+}
