@@ -35,6 +35,20 @@ test("a spreadsheet alone yields five untried conditions", async ({ workspace, o
   }
 });
 
+test("the form asks what a word among the results means, and headings give the units", async ({ workspace, openPage }) => {
+  const page = await openPage();
+  await workspace.visit(page, "/goals/new");
+  await page.getByLabel("Title").fill("Suzuki");
+  const table = "Heat (°C),Pd (mol%),Ligand (mol%),Yield (%)\n60,1,2,32\n80,2,5,n.d.\n100,3,4,51\n90,5,9,70\n";
+  await page.locator("[name=table]").setInputFiles({ name: "past.csv", mimeType: "text/csv", buffer: Buffer.from(table) });
+  await page.getByLabel("Read “n.d.” as").fill("0");
+  await press(page, "Create the goal");
+  await expect(sheet(page, "Round 1")).toBeVisible();
+  await expect(page.locator(".run dl").first()).toContainText(/Heat\d+ °C/);
+  await page.getByRole("link", { name: "Studio" }).click();
+  await expect(region(page, "About this goal")).toContainText("Yield (%): “n.d.” is read as 0.");
+});
+
 test("parameters can be typed in, and a mistake keeps them", async ({ workspace, openPage }) => {
   const page = await openPage();
   await workspace.visit(page, "/goals/new");
@@ -55,13 +69,13 @@ test("parameters can be typed in, and a mistake keeps them", async ({ workspace,
 });
 
 test("three rounds at the bench, with one corrected entry", async ({ workspace, openPage }) => {
-  const page = await openPage();
-  await workspace.visit(page, `/goals/${await workspace.create(benchGoal)}`);
+  const [page, goal] = [await openPage(), await workspace.create(benchGoal)];
+  await workspace.visit(page, `/goals/${goal}`);
   await page.getByRole("link", { name: "Open the run sheet" }).click();
   await hydrated(page);
   const enter = async (title: string, results: Record<number, string>) => {
     for (const [run, result] of Object.entries(results)) await item(page, `Run ${run}`).getByLabel("yield").fill(result);
-    await press(sheet(page, title), "Save");
+    await press(sheet(page, title), `Save ${title.toLowerCase()}`);
   };
   await enter("Round 1", { 3: "850" });
   await expect(page.getByRole("alert")).toContainText("Run 3: 850 is well over 100 %");
@@ -76,6 +90,7 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   await enter("Round 1", { 1: "fourty" });
   await expect(page.getByRole("alert")).toContainText("Run 1: “fourty” for yield is not a number");
   await expect(page.locator(".run", { hasText: "is not a number" })).toHaveAccessibleName("Run 1");
+  await expect(item(page, "Run 1").getByLabel("yield")).toBeInViewport();
   await enter("Round 1", { 1: "40,5" });
   await expect(page.locator(".best")).toContainText("105 %");
 
@@ -91,6 +106,9 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   await sheet(page, "Round 1").locator("summary").first().click();
   await enter("Round 1", { 3: "85.0" });
   await expect(page.locator(".best")).toContainText(/88\.0 %.*52\.5 °C/);
+  await expect(sheet(page, "Round 3")).toContainText("proposed before an earlier entry was corrected");
+  expect(workspace.cli("goal", "status", goal, "--json")).toContain("run 3 is corrected from yield 105, and its result is 85");
+  expect(workspace.cli("goal", "export", goal)).toMatch(/^3,.*,yield 105\s*$/m);
 
   const downloading = page.waitForEvent("download");
   await sheet(page, "Round 3").getByRole("link", { name: "Download the sheet" }).click();
@@ -102,7 +120,7 @@ test("three rounds at the bench, with one corrected entry", async ({ workspace, 
   await expect(page.locator(".best")).toContainText("91.0 %");
 
   await page.locator(".best").click();
-  await expect(page.locator(".badges")).toContainText(/6 of 6 stages.*Human-supplied.*1 run failed/s);
+  await expect(page.locator(".badges")).toContainText(/6 of 6 stages.*Human-supplied.*1 reading corrected by hand.*1 run failed/s);
   await page.getByRole("link", { name: "Round 1", exact: true }).click();
   await expect(region(page, "Gaps")).toContainText("Round 1 analysis v1 no longer holds. An input has changed.");
   await fitsItsWidth(page);

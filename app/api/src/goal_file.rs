@@ -1,5 +1,7 @@
 //! A goal as its owner writes it: in TOML on disk, or as JSON over HTTP.
 
+use std::collections::BTreeMap;
+
 use crate::{Direction, Policy, ProcedureStep, Reference, Value, wire::*};
 
 /// A goal to create. Only `title` is always required.
@@ -96,6 +98,9 @@ pub struct LabSection {
     /// Columns that are neither a parameter nor the result.
     #[serde(default)]
     pub ignore: Vec<String>,
+    /// What words among the results mean, as in `{"n.d." = "failed", trace = "<1"}`.
+    #[serde(default)]
+    pub words: BTreeMap<String, Value>,
     #[serde(default)]
     pub replicates: Replicates,
     #[serde(default)]

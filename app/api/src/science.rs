@@ -56,6 +56,11 @@ impl Measure {
 }
 
 impl Objective {
+    /// The measure, to stand beside an amount that gives its unit.
+    pub fn name(&self) -> &str {
+        wording::named(&self.measure, &self.unit).0
+    }
+
     /// The value on a scale where more is better.
     pub fn merit(&self, value: f64) -> f64 {
         match self.direction {
@@ -184,6 +189,9 @@ pub struct Reading {
     pub bounded: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub note: String,
+    /// What had been entered for it, and was corrected by hand, as in "yield 97".
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub entered_before: String,
 }
 
 impl Reading {
@@ -211,6 +219,7 @@ impl Reading {
             stored: None,
             bounded: BTreeMap::new(),
             note: String::new(),
+            entered_before: String::new(),
         }
     }
 }

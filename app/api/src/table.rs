@@ -22,6 +22,8 @@ pub struct ColumnPreview {
     pub role: ColumnRole,
     /// Why that is suggested.
     pub reason: String,
+    /// For a result: its words that are no number, whose meaning `lab.words` must give.
+    pub unread: Vec<String>,
     /// Its first cells, as written.
     pub cells: Vec<String>,
 }

@@ -4,6 +4,12 @@ use std::{borrow::Cow, fmt::Write};
 
 use crate::{Conditions, Label};
 
+/// What may follow a number, or end a heading. Other letters make a column's cells names, as in "1a" and "2a".
+pub const UNITS: [&str; 24] = [
+    "%", "mol%", "mol %", "wt%", "°C", "ºC", "K", "h", "min", "s", "M", "mM", "µM", "mL", "µL", "uL", "mg",
+    "g", "equiv", "eq", "bar", "rpm", "nm", "V",
+];
+
 /// Rounded to three significant figures, or to a whole number where that has more.
 pub fn number(value: f64) -> String {
     let size = value.abs();
@@ -45,31 +51,48 @@ pub fn speed(speed: f64) -> String {
 
 /// A detector's gain, as in "10 % high".
 pub fn gain(gain: f64) -> String {
-    format!("{:.0} % {}", (gain - 1.0).abs() * 100.0, if gain > 1.0 { "high" } else { "low" })
+    format!("{:.0}\u{a0}% {}", (gain - 1.0).abs() * 100.0, if gain > 1.0 { "high" } else { "low" })
 }
 
-/// Each setting in the parameters' order: "52 °C" where there is a unit, else "Temp_C 52".
+/// Each setting in the parameters' order: "52 °C" where the unit tells it from the others, else "Temp_C 52".
 pub fn settings(conditions: &Conditions, parameters: &[Label]) -> Vec<String> {
-    let setting = |Label { name, unit }: &Label| {
-        let value = conditions.get(name)?;
-        Some(unit.as_ref().map_or_else(|| format!("{name} {value}"), |unit| format!("{value} {unit}")))
+    let units: Vec<_> = parameters.iter().map(|label| named(&label.name, &label.unit).1).collect();
+    let setting = |label: &Label| {
+        let (name, amount) = setting(conditions, label)?;
+        let unit = named(&label.name, &label.unit).1;
+        let tells = unit.is_some() && units.iter().filter(|other| **other == unit).count() == 1;
+        Some(if tells { amount } else { format!("{name} {amount}") })
     };
     parameters.iter().filter_map(setting).collect()
 }
 
+/// As in ("Time", "11 h").
+pub fn setting<'a>(conditions: &Conditions, label: &'a Label) -> Option<(&'a str, String)> {
+    let ((name, unit), value) = (named(&label.name, &label.unit), conditions.get(&label.name)?);
+    Some((name, unit.map_or_else(|| value.to_string(), |unit| format!("{value} {unit}"))))
+}
+
 /// As in "yield (%)". A name that gives the unit already stays as it is.
 pub fn titled(name: &str, unit: &Option<String>) -> String {
-    match unit {
-        Some(unit) if unit_in(name) != Some(unit) => format!("{name} ({unit})"),
+    match (unit, named(name, unit)) {
+        (Some(unit), (bare, _)) if bare == name => format!("{name} ({unit})"),
         _ => name.into(),
     }
 }
 
-/// What stands where a heading's unit would, as in "Yield (%)", "time [min]" or "Yield %".
-pub fn unit_in(heading: &str) -> Option<&str> {
-    match heading.strip_suffix([')', ']']) {
-        Some(open) => open.rsplit_once(['(', '[']).map(|(_, unit)| unit.trim()),
-        None => heading.ends_with('%').then_some("%"),
+/// A name without the unit that ends it, as in "Yield (%)", "time [min]" or "Yield %", and that unit.
+pub fn named<'a>(name: &'a str, declared: &'a Option<String>) -> (&'a str, Option<&'a str>) {
+    let split = match name.strip_suffix([')', ']']) {
+        Some(open) => open.rsplit_once(['(', '[']),
+        None => name
+            .rsplit_once(' ')
+            .filter(|_| name.ends_with('%'))
+            .or(name.strip_suffix('%').map(|bare| (bare, "%"))),
+    };
+    let is_unit = |unit| declared.as_deref().map_or(UNITS.contains(&unit), |declared| declared == unit);
+    match split.map(|(bare, unit)| (bare.trim(), unit.trim())) {
+        Some((bare, unit)) if is_unit(unit) => (if bare.is_empty() { name } else { bare }, Some(unit)),
+        _ => (name, declared.as_deref()),
     }
 }
 

@@ -3,7 +3,7 @@
 mod drafts;
 
 use atelier_api::{
-    BenchRun, Entry, LabRow, Label, Lack, ReadingId, Receipt, RowKey, SheetRow, TaskId, Value,
+    BenchRun, Entry, LabRow, Label, Lack, ReadingId, Receipt, RowKey, SheetRow, TaskId, Validity, Value,
     command::Enter,
     wording::{self, titled},
 };
@@ -16,6 +16,9 @@ use crate::{
     goal::{Room, Table},
     widgets::{Fields, Form, button, each, field, paragraph, when_changed},
 };
+
+const OUTDATED: &str = "These were proposed before an earlier entry was corrected. \
+    Run them anyway, or skip them: the next sheet is planned on the corrected value.";
 
 pub fn sheets(room: Room) -> AnyView {
     let Some(lab) = room.rows.peek(|rows| rows.goal.lab.clone()) else { return ().into_any() };
@@ -34,7 +37,7 @@ pub fn sheets(room: Room) -> AnyView {
                 <a class="best" href=format!("/goals/{}/evidence", room.id())>
                     <span class="eyebrow">"Best so far"</span>
                     <strong>{lab.objective.amount(best.value)}</strong>
-                    <small>{format!("{}, {}", lab.objective.measure, best.basis(lab.repeats))}</small>
+                    <small>{format!("{}, {}", lab.objective.name(), best.basis(lab.repeats))}</small>
                     <span>{settings}</span>
                 </a>
             }
@@ -104,6 +107,14 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
         }}
         {button("", "Upload…", move || upload(room))}
     };
+    let form = Form::new(format!("Save {}", title.to_lowercase()), save);
+    let form = form.with_cancel(others.into_any()).around(runs.into_any());
+    let is_outdated = move || {
+        room.rows.read(Table::Versions, |rows| {
+            let mut plans = rows.task(task).into_iter().flat_map(|task| &task.inputs);
+            plans.any(|&plan| rows.version(plan).is_some_and(|plan| plan.validity == Validity::InputChanged))
+        })
+    };
     let view = view! {
         <details class="run-sheet" class:filed=move || !is_open.get() open=is_open>
             <summary>
@@ -123,9 +134,8 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
                         "A change here makes a new version, and the analysis is done again.",
                     ))
             }}
-            <fieldset disabled=move || {
-                !room.is_open()
-            }>{Form::new("Save", save).with_cancel(others.into_any()).around(runs.into_any())}</fieldset>
+            {move || (is_open.get() && is_outdated()).then(|| paragraph("caution", OUTDATED))}
+            <fieldset disabled=move || !room.is_open()>{form}</fieldset>
         </details>
     };
     Some(view.into_any())
@@ -151,7 +161,8 @@ fn run_card(
 ) -> AnyView {
     let (objective, (result, lack)) = (&lab.objective, shown(lab, &run));
     let used = |name: &String| run.used.get(name).map(Value::to_string).unwrap_or_default();
-    let setting = |Label { name, unit }: &Label| {
+    let setting = |label @ Label { name, .. }: &Label| {
+        let (heading, amount) = wording::setting(&run.used, label).unwrap_or_default();
         let was = run.proposed.get(name).filter(|proposed| run.used.get(name) != Some(proposed));
         let was = was.map(|proposed| {
             view! {
@@ -161,8 +172,8 @@ fn run_card(
         });
         view! {
             <div>
-                <dt>{name.clone()}</dt>
-                <dd>{format!("{} {}", used(name), unit.as_deref().unwrap_or_default())}{was}</dd>
+                <dt>{heading.to_owned()}</dt>
+                <dd>{amount}{was}</dd>
             </div>
         }
     };
@@ -188,8 +199,15 @@ fn run_card(
     let drafts = Drafts(format!("{}.{held}.{}.{}", room.id(), run.corrected.len(), run.note));
     let (card, kept) = (NodeRef::<html::Li>::new(), drafts.clone());
     card.on_load(move |card| kept.restore(&card));
-    let fault =
-        move || refusal.read().strip_prefix(&format!("Run {id}: ")).and_then(|why| paragraph("refusal", why));
+    let fault = move || {
+        let why =
+            refusal.read().strip_prefix(&format!("Run {id}: ")).and_then(|why| paragraph("refusal", why))?;
+        // In the next frame, since the form first scrolls to its own copy of the refusal.
+        request_animation_frame(move || {
+            card.try_get_untracked().flatten().iter().for_each(|card| card.scroll_into_view())
+        });
+        Some(why)
+    };
     view! {
         <li
             class="run"

@@ -1,7 +1,8 @@
 //! The conclusion: the card in the middle of the studio, and the folio behind it.
 
 use atelier_api::{
-    AdoptedFinding, Best, ConclusionRow, Label, Mark, Moment, Objective, Repeats, RowKey, Validity, wording,
+    AdoptedFinding, Best, ConclusionRow, Conditions, Label, Mark, Moment, Objective, Repeats, RowKey,
+    Validity, wording,
 };
 use leptos::prelude::*;
 
@@ -68,23 +69,15 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
             let (basis, Best { conditions, .. }) = (best.basis(repeats), best);
             let line = wording::settings(&conditions, &parameters).join(" · ");
             // Long names, such as SMILES, each get a cell, so that none can push the others out.
-            let cell = |Label { name, .. }: &Label| {
-                view! {
-                    <div>
-                        <dt>{name.clone()}</dt>
-                        <dd>{conditions.get(name).map(ToString::to_string)}</dd>
-                    </div>
-                }
-            };
             let settings = match line.chars().count() {
                 ..=ONE_LINE_CHARS => view! { <p class="settings">{line}</p> }.into_any(),
-                _ => view! { <dl class="cells">{parameters.iter().map(cell).collect_view()}</dl> }.into_any(),
+                _ => view! { <dl class="cells">{cells(&conditions, &parameters)}</dl> }.into_any(),
             };
             let replaces = replaces.map(|before| format!("Replaces {before}. "));
             view! {
                 <p class="headline">
                     <strong>{headline}</strong>
-                    <span>{format!("{}, {basis}", objective.measure)}</span>
+                    <span>{format!("{}, {basis}", objective.name())}</span>
                 </p>
                 {settings}
                 <p class="history">
@@ -135,6 +128,23 @@ fn face(conclusion: ConclusionRow, terms: Terms) -> impl IntoView {
     }
 }
 
+fn cells(conditions: &Conditions, parameters: &[Label]) -> AnyView {
+    let cell = |(name, amount): (&str, String)| {
+        view! {
+            <div>
+                <dt>{name.to_owned()}</dt>
+                <dd>{amount}</dd>
+            </div>
+        }
+    };
+    parameters
+        .iter()
+        .filter_map(|label| wording::setting(conditions, label))
+        .map(cell)
+        .collect_view()
+        .into_any()
+}
+
 fn chips(finding: &AdoptedFinding) -> AnyView {
     let standing = match finding.validity {
         Validity::Holds => view! {
@@ -163,22 +173,10 @@ pub fn folio(room: Room) -> AnyView {
             };
             let headline =
                 conclusion.best.as_ref().zip(terms.as_ref()).map(|(best, (objective, _, repeats))| {
-                    format!("{} {}, {}", objective.measure, conclusion.headline, best.basis(*repeats))
+                    format!("{} {}, {}", objective.name(), conclusion.headline, best.basis(*repeats))
                 });
             let settings = conclusion.best.zip(terms).map(|(best, (_, parameters, _))| {
-                let setting = |Label { name, unit }: Label| {
-                    let value = best
-                        .conditions
-                        .get(&name)
-                        .map(|value| format!("{value} {}", unit.unwrap_or_default()));
-                    view! {
-                        <div>
-                            <dt>{name}</dt>
-                            <dd>{value}</dd>
-                        </div>
-                    }
-                };
-                view! { <dl class="facts">{parameters.into_iter().map(setting).collect_view()}</dl> }
+                view! { <dl class="facts">{cells(&best.conditions, &parameters)}</dl> }
             });
             let left_out = (conclusion.earlier_findings > 0).then(|| {
                 paragraph(

@@ -116,7 +116,7 @@ impl Refusal {
             Self::Invalid { remedy, .. } => remedy,
             Self::NotYours { .. } => "Send them a note and ask.",
             Self::OwnWork => "Ask another member to review it, or invite one.",
-            Self::Contested => "Its author or the owner must withdraw the objection first.",
+            Self::Contested => "Whoever objected, or the owner, must withdraw the objection first.",
             Self::StillChallenged => "Wait until each challenger has passed it or objected.",
             Self::NoLongerHolds { .. } => "Use the newest version, once it has been returned.",
             Self::NotAccepted => "Wait for a review by a member who wrote no part of it.",

@@ -80,7 +80,7 @@ impl Archive {
     pub async fn restore(self) -> Result<()> {
         let failed = || format!("{} was not restored", self.file.display());
         let file = File::open(&self.file).with_context(failed)?;
-        let (url, _folder) = match self.database.url()? {
+        let (url, folder) = match self.database.url()? {
             Some(url) => (url, None),
             None => {
                 DataFolder::open(self.database.data).map(|folder| (folder.database_url(), Some(folder)))?
@@ -88,6 +88,10 @@ impl Archive {
         };
         let store = Store::open(&url).await.context("The database could not be opened")?;
         store.restore(&file).with_context(failed)?;
-        print("The workspace is restored, with every browser signed out. Start it with `atelier serve`.")
+        let place =
+            folder.map_or("the PostgreSQL database".into(), |folder| folder.path.display().to_string());
+        print(&format!(
+            "The workspace is restored into {place}, with no browser signed in. Start `atelier serve` on it."
+        ))
     }
 }

@@ -132,7 +132,10 @@ impl Goal {
                 let path =
                     goal_path(&id) + &at.map(|moment| format!("/moments/{moment}")).unwrap_or_default();
                 let snapshot: Replica = connection.open()?.get(&path).await?;
-                print_either(json, &snapshot, || text::goal(&snapshot))
+                print_either(json, &snapshot, || {
+                    let past = at.map(|moment| format!("Historical, as of moment {moment}.\n"));
+                    past.unwrap_or_default() + &text::goal(&snapshot)
+                })
             }
             Command::Read { id, version } => {
                 let client = connection.open()?;
@@ -175,7 +178,7 @@ impl Goal {
                 print_either(json, &preview, || {
                     [format!("“{}” owns {}.", preview.title, preview.holdings.words())]
                         .into_iter()
-                        .chain(preview.effects.clone())
+                        .chain(preview.effects.iter().map(|effect| format!("If it is deleted: {effect}")))
                         .collect::<Vec<_>>()
                         .join("\n")
                 })?;

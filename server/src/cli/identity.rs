@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
+    aside,
     connection::{client_for, variable},
     print, print_either,
 };
@@ -134,7 +135,7 @@ pub async fn join(
     if invitation.is_none() {
         let name = name.context("That link holds no invitation. To ask the owner, add --name NAME")?;
         client.post::<Receipt>(&format!("{path}/requests"), &Knock { name }).await?;
-        eprintln!("Waiting for the owner, who will see this key: {}", public_key(&key).short());
+        aside(&format!("Waiting for the owner, who will see this key: {}", public_key(&key).short()));
         let started = tokio::time::Instant::now();
         while started.elapsed() < ADMISSION_WAIT
             && ask().await.is_err_and(|refused| refused.is("awaiting-owner") || refused.is_passing())
@@ -200,7 +201,7 @@ pub fn confirm(Offer { terms, invite }: &Offer, yes: bool) -> Result<()> {
             Permission::list(&invite.may.clone().unwrap_or(Permission::ALL.into()))
         )
     }));
-    eprintln!("{}\nDigest      {}", wording::inert(&lines.join("\n")), terms_digest(terms).0);
+    aside(&format!("{}\nDigest      {}", lines.join("\n"), terms_digest(terms).0));
     if !yes && std::io::stdin().is_terminal() {
         eprint!("Agree to these terms? [Y/n] ");
         let answer = std::io::stdin().lines().next().transpose()?;

@@ -87,7 +87,9 @@ impl Layouts {
                     .into_iter()
                     .chain(compared.rows())
                     .map(|(name, [current, draft])| format!("{name:<17} {current:<30} {draft}"));
-                print_either(json, &compared, || lines.collect::<Vec<_>>().join("\n"))
+                print_either(json, &compared, || {
+                    lines.chain([compared.verdict()]).collect::<Vec<_>>().join("\n")
+                })
             }
             Command::Publish => {
                 let now: DraftStanding =

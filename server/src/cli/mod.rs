@@ -117,7 +117,7 @@ pub fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", wording::inert(&format!("{error:#}")));
+            aside(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
@@ -194,7 +194,12 @@ fn read_goal(path: &Path, seed: Option<u64>, floor: Layout) -> Result<(GoalFile,
 }
 
 fn note(text: &str) {
-    eprintln!("note: {}", wording::inert(text));
+    aside(&format!("note: {text}"));
+}
+
+/// On standard error, whose reader may have gone.
+fn aside(text: &str) {
+    writeln!(std::io::stderr(), "{}", wording::inert(text)).unwrap_or_default();
 }
 
 /// For people. Text that others wrote cannot drive the terminal.

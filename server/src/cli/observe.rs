@@ -10,7 +10,7 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Connection, print_either};
+use super::{Connection, aside, print_either};
 use crate::{
     agent::{
         Home,
@@ -47,10 +47,10 @@ impl Observe {
         let wanted = NewIngest { goal: self.goal.map(GoalId), name: self.name };
         let ingest: Ingest = self.common.connection.open()?.post("/api/ingest-tokens", &wanted).await?;
         // On standard error, so that `eval` does not swallow it.
-        eprintln!(
+        aside(&format!(
             "Watch it at {}/goals/{}, once these are set where your program runs.",
             ingest.url, ingest.goal
-        );
+        ));
         print_either(self.common.json, &ingest, || ingest.exports())
     }
 }

@@ -20,7 +20,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::{identity::Identity, print};
+use super::{aside, identity::Identity, print};
 use crate::{
     agent::{self, Agent, GLANCE, Home, LONG_POLL_S, tools},
     problem::Refused,
@@ -82,7 +82,7 @@ impl Work {
         }
         let agent = self.identity.agent()?.attended(self.lease);
         if home.edit(PAUSED, |paused: &mut bool| *paused)? {
-            eprintln!("This worker is paused until `atelier work --resume`.");
+            aside("This worker is paused until `atelier work --resume`.");
         }
         let _lock = home.sole_worker(&agent.goal)?;
         let deadline = Instant::now() + Duration::from_secs(60) * self.minutes;
@@ -105,7 +105,7 @@ impl Worker {
                 Ok(Some(count)) => finished += count,
                 Err(error) if error.downcast_ref().is_some_and(may_pass) => {
                     if std::mem::replace(&mut last_said, error.to_string()) != last_said {
-                        eprintln!("{error}");
+                        aside(&error.to_string());
                     }
                     tokio::time::sleep(GLANCE).await;
                 }
@@ -164,7 +164,7 @@ impl Worker {
         let (input, output) = (desk.path().join("task.txt"), self.output(task));
         fs::write(&input, text)?;
         self.journal(|journal| journal.insert(task.0, Dispatch { succeeded: false }))?;
-        eprintln!("Task {task}: running {}", self.options.command[0]);
+        aside(&format!("Task {task}: running {}", self.options.command[0]));
         let mut command = Command::new(&self.options.command[0]);
         command
             .args(&self.options.command[1..])
@@ -227,7 +227,9 @@ impl Worker {
         match outcome {
             // The record stays until the server has an outcome, or the task would look as if it never ran.
             Err(refused) if !is_overtaken(&refused) => return Err(refused.into()),
-            outcome => eprintln!("Task {task}: {}", outcome.unwrap_or_else(|refused| refused.to_string())),
+            outcome => {
+                aside(&format!("Task {task}: {}", outcome.unwrap_or_else(|refused| refused.to_string())))
+            }
         }
         self.agent.let_go(task)?;
         self.journal(|journal| journal.remove(&task.0))?;

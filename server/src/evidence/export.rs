@@ -32,7 +32,7 @@ pub fn experiments(
     };
     let (before, after) = (
         ["experiment", "round", "purpose", "status"],
-        ["corrected", "bounds", "detector", "authority", "note"],
+        ["corrected", "bounds", "detector", "authority", "note", "entered_before"],
     );
     let head = before.map(ours).into_iter().chain(theirs.clone()).chain(after.map(ours)).collect();
 
@@ -72,6 +72,7 @@ pub fn experiments(
             reading.detector.map(|detector| format!("{detector:?}")).unwrap_or_default(),
             name_of(reading.authority),
             reading.note.clone(),
+            reading.entered_before.clone(),
         ]);
         (reading.id, cells.collect::<Vec<_>>())
     };
@@ -85,7 +86,12 @@ pub fn experiments(
         sheet.runs.iter().map(|run| match run.record(sheet.round) {
             Ok(reading) => row(&reading, None),
             Err(lack) => row(
-                &Reading { others: run.others.clone(), bounded: run.bounded.clone(), ..placeholder(&lack) },
+                &Reading {
+                    others: run.others.clone(),
+                    bounded: run.bounded.clone(),
+                    entered_before: run.entered_before(),
+                    ..placeholder(&lack)
+                },
                 Some(lack.why.label()),
             ),
         })

@@ -168,7 +168,7 @@ impl Records {
         });
         Claimed {
             headline: lab.objective.amount(best.value),
-            basis: format!("{}, {}", lab.objective.measure, best.basis(lab.repeats)),
+            basis: format!("{}, {}", lab.objective.name(), best.basis(lab.repeats)),
             settings: settings.chain(others).collect(),
             standing: format!("{}: {}", version.title, self.standing(version)),
         }
@@ -255,6 +255,11 @@ impl Records {
                 records().flat_map(|record| &record.vials).filter(|vial| vial.written_off.is_some()).count(),
                 "vial",
                 "written off",
+            ),
+            (
+                readings.iter().filter(|reading| !reading.entered_before.is_empty()).count(),
+                "reading",
+                "corrected by hand",
             ),
             (notebook.unmeasured().filter(|run| run.why == Lack::Failed).count(), "run", "failed"),
             (

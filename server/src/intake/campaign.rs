@@ -22,6 +22,7 @@ const DEFAULT_BATCH: u32 = 5;
 const DEFAULT_SEED: u64 = 1;
 const DEFAULT_SPEED: f64 = 1_000.0;
 const MOST_MEASURES: usize = 10;
+const MOST_WORDS: usize = 100;
 
 /// Above this, a robot would seldom get anywhere.
 const MOST_FAULT_RATE: f64 = 20.0;
@@ -46,7 +47,11 @@ pub(super) fn found(
     let mut objective = objective(&wanted, lab)?;
     let others: Vec<_> = objective.others.iter().map(|other| other.name.clone()).collect();
     let measure = objective.measure.clone();
-    let roles = Roles { measure: &measure, others: &others, ignore: &lab.ignore, parameters: &[] };
+    within("lab.words", lab.words.len(), 0..=MOST_WORDS)?;
+    let meanings: Vec<_> =
+        lab.words.iter().map(|(word, meaning)| (word.clone(), meaning.to_string())).collect();
+    let roles =
+        Roles { measure: &measure, others: &others, ignore: &lab.ignore, parameters: &[], words: &meanings };
     space::check_names(&file.parameters)?;
     let Source { space, mut chemistry, mut measures, words: source, mut notes } = source(file, lab, roles)?;
     let bench = space.is_none();

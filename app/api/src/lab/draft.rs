@@ -99,6 +99,19 @@ pub struct LayoutComparison {
 }
 
 impl LayoutComparison {
+    pub fn verdict(&self) -> String {
+        let gain = (self.current.duration_s as f64 / self.draft.duration_s as f64 - 1.0) * 100.0;
+        let change = match gain {
+            1.0.. => format!("{gain:.0} % more"),
+            ..=-1.0 => format!("{:.0} % less", -gain),
+            _ => "about the same".into(),
+        };
+        format!(
+            "The draft delivers {change}. To get more, relieve its busiest device, {}.",
+            self.draft.bottleneck
+        )
+    }
+
     /// Each measure's name, for the current revision and for the draft.
     pub fn rows(&self) -> [(&'static str, [String; 2]); 5] {
         let both = |words: &dyn Fn(&Forecast) -> String| [&self.current, &self.draft].map(words);

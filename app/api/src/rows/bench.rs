@@ -57,10 +57,15 @@ impl BenchRun {
                 others,
                 bounded,
                 note,
+                entered_before: self.entered_before(),
                 ..Reading::by_hand(id, round, purpose, conditions, value)
             }),
             Err(why) => Err(Unmeasured { id, round, purpose, conditions, why, note }),
         }
+    }
+
+    pub fn entered_before(&self) -> String {
+        self.corrected.iter().map(|(name, cell)| format!("{name} {cell}")).collect::<Vec<_>>().join("; ")
     }
 
     /// The result as its cell shows it, and as it can be entered again.

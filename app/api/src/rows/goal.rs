@@ -234,7 +234,7 @@ impl Best {
             (_, Repeats::Identical) if self.authority == Authority::Simulated => {
                 "one stored value, uncertainty unknown".into()
             }
-            _ => format!("from {readings}, unconfirmed"),
+            _ => format!("from {readings}, unconfirmed by final repeats"),
         };
         if self.within_limits { basis } else { format!("{basis}; outside the limits") }
     }

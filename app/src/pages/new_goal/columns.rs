@@ -80,6 +80,7 @@ impl Columns {
                     parameter: ParameterSection::default(),
                     role,
                     reason: String::new(),
+                    unread: vec![],
                     cells: vec![],
                 },
             )
@@ -115,6 +116,10 @@ impl Columns {
             else {
                 continue;
             };
+            let unread = table.iter().flat_map(|table| table.columns[place].unread.iter().enumerate());
+            lab.words.extend(unread.filter_map(|(index, word)| {
+                Some((word.clone(), Value::Text(given(&format!("word-{index}"))?)))
+            }));
             match role.1 {
                 ColumnRole::Objective(_) if objective.measure.is_some() => {
                     return Err(Failed::locally(
@@ -214,7 +219,7 @@ fn constraints(suggested: Vec<String>) -> AnyView {
     field("Constraints", "Optional, one on each line: a + b + c = 1, or time + 2 * base <= 10.", control)
 }
 
-fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: ColumnPreview) -> AnyView {
+fn column(place: usize, ColumnPreview { parameter, role, reason, unread, cells }: ColumnPreview) -> AnyView {
     let ParameterSection { name, unit, min, max, step, values, .. } = parameter;
     let input = |label: &'static str, what: &'static str, value: Option<String>| {
         field(label, "", view! { <input name=format!("{what}-{place}") value=value autocomplete="off" /> })
@@ -236,6 +241,10 @@ fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: Column
         ("whole", false, "Whole numbers"),
         ("list", values.is_some(), "A list"),
     ];
+    let meaning = |(index, word): (usize, String)| {
+        let control = view! { <input name=format!("word-{index}-{place}") autocomplete="off" /> };
+        field(format!("Read “{word}” as"), "A number, a bound such as <5, failed or skipped.", control)
+    };
     let label =
         if name.is_empty() && cells.is_empty() { format!("Column {}", place + 1) } else { name.clone() };
     let heading = match name.is_empty() && cells.is_empty() {
@@ -272,6 +281,7 @@ fn column(place: usize, ColumnPreview { parameter, role, reason, cells }: Column
                         },
                     )}
                 </div>
+                <div class="if-result">{unread.into_iter().enumerate().map(meaning).collect_view()}</div>
                 <div class="if-also">
                     {field(
                         "Limit",

@@ -117,6 +117,7 @@ fn in_the_forms_words(message: String) -> String {
         ("`objective.measure`", "The result"),
         ("`objective.limits`", "Limits"),
         ("`lab.constraints`", "Constraints"),
+        ("in `lab.words`", "under its column above"),
         ("`parameters`: ", ""),
         ("`lab.bench`: ", ""),
         ("to `lab.ignore`", "to those that are left out"),

@@ -67,10 +67,7 @@ pub(crate) fn enter(goal: &Goal, by: MemberId, Enter { entries, go_on }: Enter) 
     amended.into_values().for_each(|run| changed.entry(stored[&run.id].0).or_default().push(run));
     let corrected = changed.keys().filter(|task| sheets[task].version.is_some());
     effects.extend(corrected.map(|&task| {
-        format!(
-            "“{}” gets a new version, and what rested on the old one is done again.",
-            goal.team[task].request.title
-        )
+        format!("“{}” gets a new version, and the analysis is done again.", goal.team[task].request.title)
     }));
     let open = sheets.iter().filter(|(_, sheet)| go_on && sheet.version.is_none());
     let released: Vec<_> = open.map(|(&task, _)| Event::Released { task, by }).collect();

@@ -20,6 +20,8 @@ use crate::{
 /// How many sheets a snapshot keeps.
 pub(crate) const SHEET_WINDOW: usize = 30;
 
+const CORRECTIONS_NAMED: usize = 3;
+
 /// A leader with this many readings is not offered for repeating.
 const READINGS_ENOUGH: u32 = 3;
 
@@ -124,10 +126,11 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
     }
     let searched = readings.iter().filter(|reading| reading.purpose == Purpose::Search);
     let values = sheet.is_search().then(|| searched.map(|reading| reading.value).collect());
-    let gist = Gist {
+    let mut gist = Gist {
         event: Some(Event::Filed { task, round, version: goal.team.next_version(), values }.into()),
         ..gist(&readings, &unmeasured)
     };
+    gist.summary += &corrections(goal, sheet);
     let body = Readings {
         follows: goal.runs.newest_readings,
         replaces: sheet.version,
@@ -137,6 +140,21 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
     };
     let hand = Hand { member: sheet.changed_by.unwrap_or(OWNER), seat: None };
     Some(team::hand_in(&goal.team, task, hand, Body::new(Content::Readings(body)), gist))
+}
+
+/// What was changed by hand, to end a summary.
+fn corrections(goal: &Goal, sheet: &Sheet) -> String {
+    let measure = goal.course.campaign().map_or("", |campaign| &campaign.objective.measure);
+    let corrected = sheet.runs.iter().filter(|run| !run.corrected.is_empty()).take(CORRECTIONS_NAMED);
+    let words = |run: &BenchRun| {
+        let before = wording::excerpt(&run.entered_before(), 80);
+        format!(
+            "; run {} is corrected from {before}, and its result is {}",
+            run.id,
+            run.result.map_or_else(|lack| lack.label().into(), |_| run.result_cell(measure))
+        )
+    };
+    corrected.map(words).collect()
 }
 
 /// Of readings that a person supplied.

@@ -31,7 +31,7 @@ impl View<'_> {
 
     pub(super) fn sheet_status(&self, task: TaskId) -> Option<String> {
         let sheet = self.goal.bench.sheets.get(&task)?;
-        Some(format!("At the bench: {} to enter", sheet.awaited().count()))
+        Some(format!("{} to enter", wording::count(sheet.awaited().count(), "run")))
     }
 
     pub(super) fn sheet_need(&self, task: TaskId) -> Option<Need> {

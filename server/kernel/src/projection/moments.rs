@@ -178,7 +178,7 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
             let stale =
                 team[*task].output.filter(|&v| team.validity(v) == atelier_api::Validity::InputChanged)?;
             let draft = on_version(Mark::Step, team.assignee(&team[*task]), "must revise", stale);
-            draft.detail("Something that it rests on has a newer version.").caption("Input changed")
+            draft.detail(changed_input(team, stale)).caption("Input changed")
         }
         Passed { task, reason } => {
             let Brief::Challenge { version } = team[*task].request.brief else { return None };
@@ -213,6 +213,18 @@ fn teamwork(goal: &Goal, event: &team::Event) -> Option<Draft> {
         }
         _ => return None,
     })
+}
+
+/// Findings and files can be restricted, so only readings are quoted.
+fn changed_input(team: &Team, stale: VersionId) -> String {
+    let newest = &team[VersionId(team.versions.len() as u32)];
+    match newest.record.revises.filter(|&earlier| team.rests_on(stale, earlier)) {
+        Some(_) if newest.record.kind == ContentKind::Readings => {
+            format!("{} has {}.", newest.title(), newest.record.summary)
+        }
+        Some(earlier) => format!("It rests on {}, which has a newer version.", team[earlier].title()),
+        None => "Something that it rests on has a newer version.".into(),
+    }
 }
 
 fn asked(team: &Team, id: TaskId, request: &team::Request) -> Option<Draft> {

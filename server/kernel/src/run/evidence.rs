@@ -47,6 +47,7 @@ pub(super) fn close(goal: &Goal, run: &Run) -> Decision {
                 authority: Authority::Simulated,
                 bounded: Default::default(),
                 note: String::new(),
+                entered_before: String::new(),
             }
         };
     let readings: Vec<Reading> = job.readings.iter().enumerate().map(reading).collect();

@@ -212,7 +212,7 @@ impl Team {
     }
 
     /// Whether `version` is `basis`, or would go stale if `basis` were replaced.
-    fn rests_on(&self, version: VersionId, basis: VersionId) -> bool {
+    pub fn rests_on(&self, version: VersionId, basis: VersionId) -> bool {
         let (mut seen, mut next) = (std::collections::BTreeSet::new(), vec![basis]);
         while let Some(user) = next.pop() {
             if seen.insert(user) {

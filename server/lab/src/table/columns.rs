@@ -22,6 +22,8 @@ pub struct Roles<'a> {
     pub ignore: &'a [String],
     /// With none, every other column is one.
     pub parameters: &'a [String],
+    /// Words among the results, and what to read in their place.
+    pub words: &'a [(String, String)],
 }
 
 /// A table with its columns' roles, and its cells as values.
@@ -45,13 +47,21 @@ pub struct Results {
 
 impl Columns {
     pub fn read(text: &str, roles: Roles) -> Result<Self, TableError> {
-        let grid = Grid::read(text, Some(roles.measure))?;
+        let mut grid = Grid::read(text, Some(roles.measure))?;
         let find = |names: &[String], key| {
             names.iter().map(|name| grid.find(name, key)).collect::<Result<Vec<_>, _>>()
         };
         let measures =
             [vec![grid.find(roles.measure, "objective.measure")?], find(roles.others, "objective")?].concat();
         let (ignored, declared) = (find(roles.ignore, "lab.ignore")?, find(roles.parameters, "parameters")?);
+        let mut notes = vec![];
+        for (word, meaning) in roles.words {
+            for &index in &measures {
+                let Column { name, cells } = &mut grid.columns[index];
+                notes.extend(cells.contains(word).then(|| format!("{name}: “{word}” is read as {meaning}.")));
+                cells.iter_mut().filter(|cell| *cell == word).for_each(|cell| cell.clone_from(meaning));
+            }
+        }
         let rest =
             (0..grid.columns.len()).filter(|index| !measures.contains(index) && !ignored.contains(index));
         let (inputs, unused): (Vec<_>, Vec<_>) =
@@ -62,10 +72,11 @@ impl Columns {
         grid.check_for_summaries()?;
 
         let convention = numbers::convention(&grid, inputs.iter().chain(&measures).copied())?;
-        let mut notes: Vec<_> = unused
-            .iter()
-            .map(|column| format!("Column “{}” is no parameter or measure, and is left out.", column.name))
-            .collect();
+        notes.extend(
+            unused.iter().map(|column| {
+                format!("Column “{}” is no parameter or measure, and is left out.", column.name)
+            }),
+        );
         let measures =
             measures.iter().map(|column| results(&grid, column, convention)).collect::<Result<_, _>>()?;
         let parameters = inputs
@@ -88,11 +99,15 @@ pub(super) fn results(grid: &Grid, column: &Column, convention: Convention) -> R
             unread.map(|(written, _)| format!("“{}”", wording::excerpt(written, 20))).collect();
         let others = others.into_iter().take(5).collect::<Vec<_>>().join(", ");
         let likewise = if others.is_empty() { others } else { format!(" Do the same for {others}.") };
-        let remedy =
-            format!("Write a number, a bound such as <5, or one of pending, failed and skipped.{likewise}");
+        let remedy = format!(
+            "Write a number, a bound such as <5, or one of pending, failed and skipped, there or in `lab.words`.{likewise}"
+        );
         return Err(grid.bad_cell(column, row, &remedy));
     }
-    let label = Label { name: column.name.clone(), unit: unit.or(numbers::unit_in(&column.name)) };
+    let label = Label {
+        name: column.name.clone(),
+        unit: unit.or(wording::named(&column.name, &None).1.map(Into::into)),
+    };
     Ok(Results { label, cells: cells.into_iter().flatten().collect(), written: column.cells.clone() })
 }
 

@@ -4,19 +4,13 @@ use std::collections::BTreeSet;
 
 use atelier_api::{
     cell::{self, Cell, Convention},
-    wording,
+    wording::UNITS,
 };
 
 use super::{
     TableError,
     grid::{Column, Grid},
 };
-
-/// What may follow every number of a column. Other letters make the cells names, as in "1a" and "2a".
-const UNITS: [&str; 24] = [
-    "%", "mol%", "mol %", "wt%", "°C", "ºC", "K", "h", "min", "s", "M", "mM", "µM", "mL", "µL", "uL", "mg",
-    "g", "equiv", "eq", "bar", "rpm", "nm", "V",
-];
 
 /// The convention that the file's cells show. Where it matters and they do not show it, we ask.
 pub(super) fn convention<'a>(
@@ -52,10 +46,6 @@ pub(super) fn convention<'a>(
         _ if commas > points => Ok(Convention::DecimalComma),
         _ => Ok(Convention::DecimalPoint),
     }
-}
-
-pub(super) fn unit_in(heading: &str) -> Option<String> {
-    wording::unit_in(heading).filter(|unit| UNITS.contains(unit)).map(Into::into)
 }
 
 fn split_unit(cell: &str) -> (&str, Option<&'static str>) {

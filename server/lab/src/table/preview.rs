@@ -15,6 +15,7 @@ use super::{
 };
 
 const CELLS_SHOWN: usize = 4;
+const WORDS_ASKED_ABOUT: usize = 10;
 
 /// With more steps than this, the data's own precision is finer than anyone would set.
 const MOST_STEPS: f64 = 1_000.0;
@@ -133,6 +134,8 @@ pub fn preview(name: &str, bytes: &[u8]) -> Result<TablePreview, TableError> {
             ),
             (Ok(_), _) => (ColumnRole::Parameter, String::new()),
         };
+        let is_result = matches!(role, ColumnRole::Objective(_) | ColumnRole::Outcome);
+        let unread = if is_result || is_measure(column) { unread(&grid, column, convention) } else { vec![] };
         match (role, &settings) {
             (ColumnRole::Parameter, Ok(settings)) => {
                 notes.append(&mut own_notes);
@@ -141,17 +144,15 @@ pub fn preview(name: &str, bytes: &[u8]) -> Result<TablePreview, TableError> {
             (ColumnRole::Ignored, Err(_)) if !is_bookkeeping(column) => {
                 notes.push(format!("“{}” is left out. {reason}", column.name))
             }
-            (ColumnRole::Objective(_) | ColumnRole::Outcome, _) => {
-                match columns::results(&grid, column, convention) {
-                    Ok(results) => notes.extend(results.notes(&grid.lines)),
-                    Err(error) => notes.push(format!(
-                        "Row {}: {} {}",
-                        error.line.unwrap_or_default(),
-                        error.problem,
-                        error.remedy
-                    )),
-                }
-            }
+            _ if is_result && unread.is_empty() => match columns::results(&grid, column, convention) {
+                Ok(results) => notes.extend(results.notes(&grid.lines)),
+                Err(error) => notes.push(format!(
+                    "Row {}: {} {}",
+                    error.line.unwrap_or_default(),
+                    error.problem,
+                    error.remedy
+                )),
+            },
             _ => {}
         }
         let unknown = ParameterSection { name: column.name.clone(), ..Default::default() };
@@ -159,6 +160,7 @@ pub fn preview(name: &str, bytes: &[u8]) -> Result<TablePreview, TableError> {
             parameter: settings.map_or(unknown, |(label, values)| observed(label, &values)),
             role,
             reason,
+            unread,
             cells: column
                 .cells
                 .iter()
@@ -177,6 +179,14 @@ pub fn preview(name: &str, bytes: &[u8]) -> Result<TablePreview, TableError> {
         notes,
         text,
     })
+}
+
+/// None if there are too many to ask about.
+fn unread(grid: &Grid, column: &Column, convention: Convention) -> Vec<String> {
+    let cells = numbers::read(grid, column, convention).map(|read| read.0).unwrap_or_default();
+    let words: BTreeSet<_> =
+        column.cells.iter().zip(cells).filter(|(_, cell)| cell.is_none()).map(|(word, _)| word).collect();
+    if words.len() > WORDS_ASKED_ABOUT { vec![] } else { words.into_iter().cloned().collect() }
 }
 
 fn words(column: &Column) -> Vec<String> {

@@ -88,3 +88,14 @@ fn a_summary_row_is_refused_but_a_level_of_the_same_name_is_not() {
     }
     assert_eq!(table(&CLEAN.replace("KOAc", "mean")).unwrap().results.len(), 3);
 }
+
+#[test]
+fn a_setting_is_named_unless_its_unit_tells_it_from_the_others() {
+    let names = ["Heat (°C)", "Pd (mol%)", "Ligand mol%", "Bath (oil)"];
+    let labels = names.map(|name| Label { name: name.into(), unit: None });
+    let conditions = names.into_iter().map(|name| (name.into(), Value::Number(5.0))).collect();
+    assert_eq!(
+        atelier_api::wording::settings(&conditions, &labels),
+        ["5 °C", "Pd 5 mol%", "Ligand 5 mol%", "Bath (oil) 5"]
+    );
+}
