@@ -4,10 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
 readonly WASM=wasm32-unknown-unknown
-readonly OLDEST_RUST=1.95.0
-readonly FETCHED_RUST=1.96.0
-readonly OLDEST_NODE=20
-readonly FETCHED_NODE=22
+readonly OLDEST_RUST=1.100.0
+readonly OLDEST_NODE=26
 readonly CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/atelier"
 readonly TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
 readonly BINARY="$TARGET/release/atelier"
@@ -46,14 +44,6 @@ system_package() {
   { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2"; } >/dev/null
 }
 
-# Takes what it is, the folder to put it in, and its packages.
-conda_forge() {
-  [[ ! -e $2/complete ]] || return 0
-  say "Fetching $1 from conda-forge, into $2."
-  micromamba create -q -y -p "$2" -c conda-forge "${@:3}" >/dev/null
-  touch "$2/complete"
-}
-
 checksum() { if has sha256sum; then sha256sum "$@"; else shasum -a 256 "$@"; fi; }
 
 rust_is_recent() {
@@ -65,17 +55,11 @@ rust_is_recent() {
 rust_is_ready() { rust_is_recent && [[ -d $(rustc --print target-libdir --target $WASM) ]]; }
 
 need_rust() {
-  local fetched="$CACHE/rust-$FETCHED_RUST"
   if ! has cc; then
     if has apt-get; then missing "A C compiler and linker" "sudo apt-get install -y build-essential"; fi
     missing "A C compiler and linker" "xcode-select --install    # on Fedora: sudo dnf install -y gcc"
   fi
   rust_is_ready && return
-  if has micromamba; then
-    conda_forge "Rust $FETCHED_RUST with its wasm target" "$fetched" "rust=$FETCHED_RUST" "rust-std-$WASM=$FETCHED_RUST"
-    PATH="$fetched/bin:$PATH"
-    return
-  fi
   has rustup || missing "Rust, with its wasm target," "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y -t $WASM"
   rust_is_recent || missing "Rust $OLDEST_RUST or newer" "rustup update stable && rustup default stable"
   say "Adding Rust's wasm target."
@@ -83,12 +67,8 @@ need_rust() {
 }
 
 need_node() {
-  local fetched="$CACHE/node-$FETCHED_NODE" oldest=${1:-$OLDEST_NODE}
-  if ! { has npm && node -e "process.exit(parseInt(process.versions.node) < $oldest ? 1 : 0)"; }; then
-    has micromamba || missing "Node.js $oldest or newer" "conda install -c conda-forge nodejs    # or: brew install node, or see nodejs.org"
-    conda_forge "Node.js $FETCHED_NODE" "$fetched" "nodejs=$FETCHED_NODE"
-    PATH="$fetched/bin:$PATH"
-  fi
+  { has npm && node -e "process.exit(parseInt(process.versions.node) < $OLDEST_NODE ? 1 : 0)"; } ||
+    missing "Node.js $OLDEST_NODE or newer" "brew install node    # or see nodejs.org"
   if [[ ! end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]]; then
     say "Fetching the test tools from npm."
     npm ci --prefix end2end --no-audit --no-fund --loglevel error
@@ -262,7 +242,7 @@ test_network() {
 }
 
 test_conformance() {
-  need_node $FETCHED_NODE
+  need_node
   need_binary
   (cd end2end && npx playwright test --config conformance.config.ts)
 }

@@ -82,7 +82,9 @@ impl Module {
             .remove_name_section(self.profile == "web")
             .remove_producers_section(true)
             .generate_output()?;
-        drop_async_hydration(output.wasm_mut());
+        if drop_async_hydration(output.wasm_mut()) == 0 && self.feature == "hydrate" {
+            println!("cargo::warning=The app is larger than it need be: its async hydration was not found.");
+        }
         output.emit(&bound)?;
         files_in(&bound)
     }
@@ -96,18 +98,24 @@ fn shared_flags() -> &'static str {
 /// Leptos gives every erased view a second way to hydrate, which only `hydrate_lazy` calls.
 ///
 /// Only the futures' bodies go. The functions around them can be merged with ones that are called.
-fn drop_async_hydration(module: &mut walrus::Module) {
+fn drop_async_hydration(module: &mut walrus::Module) -> usize {
+    let is_future = |name: &str| {
+        let (head, rest) = name.split_once("::view::any_view::IntoAny>::into_any::hydrate_async::<")?;
+        Some(head.starts_with("<_ as tachys") && !head.contains("::") && rest.ends_with(">::{closure#0}"))
+    };
+    let mut dropped = 0;
     for function in module.funcs.iter_mut() {
-        let is_future = |name: &str| name.contains("IntoAny>::into_any::hydrate_async::{{closure}}::h");
-        if let (true, walrus::FunctionKind::Local(code)) =
-            (function.name.as_deref().is_some_and(is_future), &mut function.kind)
+        if let (Some(true), walrus::FunctionKind::Local(code)) =
+            (function.name.as_deref().and_then(is_future), &mut function.kind)
         {
+            dropped += 1;
             let mut body = code.builder_mut().func_body();
             body.instrs_mut().clear();
             body.unreachable();
         }
     }
     walrus::passes::gc::run(module);
+    dropped
 }
 
 /// By name, which is also the order in which the styles apply.

@@ -177,7 +177,7 @@ impl World {
                     .map(|task| task.id)
                     .filter(|_| who.is_multiple_of(3));
                 Ask {
-                    to: Some(other).filter(|_| !who.is_multiple_of(7)),
+                    to: (!who.is_multiple_of(7)).then_some(other),
                     scope: vec![],
                     title: "Work".into(),
                     detail: String::new(),

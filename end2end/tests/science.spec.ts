@@ -30,8 +30,8 @@ test("a spreadsheet alone yields five untried conditions", async ({ workspace, o
   const past = workspace.cli("goal", "export", page.url().split("/").at(-2)!).split("\n").filter((line) => line.includes(",history,"));
   expect([new Set(proposed).size, past.length]).toEqual([5, 15]);
   for (const conditions of proposed) {
-    expect(conditions).toMatch(/^(DMF|MeCN|THF),(DIPEA|Et3N),\d[05],(1(\.\d)?|2)$/);
-    expect(past.join("\n")).not.toContain(`,${conditions},`);
+    expect(conditions).toMatch(/^(DMF|MeCN|THF),(DIPEA|Et3N),\d[05] °C,(1(\.\d)?|2)$/);
+    expect(past.join("\n")).not.toContain(`,${conditions.replace(" °C", "")},`);
   }
 });
 

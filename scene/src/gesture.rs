@@ -79,7 +79,7 @@ impl Gesture {
         self.travelled_px += std::mem::replace(at, to).distance(to);
         let (middle, new_spread) = self.grip();
         let zoom = if spread > 0.0 { new_spread / spread } else { 1.0 };
-        Some(Nudge { about, zoom, shift_px: middle - about }).filter(|_| self.is_dragging())
+        self.is_dragging().then_some(Nudge { about, zoom, shift_px: middle - about })
     }
 
     /// Whether that ends a click.

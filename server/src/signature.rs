@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use atelier_api::{PublicKey, WallTime};
 use ed25519_dalek::SigningKey;
 use serde::{Deserialize, Serialize};
-use sfv::SerializeValue;
+use sfv::FieldType;
 use sha2::{Digest, Sha256};
 use web_bot_auth::{
     components::{CoveredComponent, DerivedComponent, HTTPField, HTTPFieldParametersSet},
@@ -64,7 +64,7 @@ fn field(name: &str) -> CoveredComponent {
 impl Proof {
     pub fn sign(&mut self, key: &SigningKey) {
         if !self.body.is_empty() {
-            let digest = sfv::Item::new(Sha256::digest(&self.body).to_vec()).serialize_value();
+            let digest = sfv::Item::new(Sha256::digest(&self.body).to_vec()).serialize();
             self.headers.insert(DIGEST.into(), format!("sha-256={digest}"));
         }
         let signer =
@@ -111,7 +111,7 @@ impl Proof {
     }
 
     fn claimed_digest(&self) -> Option<Vec<u8>> {
-        match sfv::Parser::new(self.headers.get(DIGEST)?).parse_dictionary().ok()?.get("sha-256")? {
+        match sfv::Parser::new(self.headers.get(DIGEST)?).parse::<sfv::Dictionary>().ok()?.get("sha-256")? {
             sfv::ListEntry::Item(item) => item.bare_item.as_byte_sequence().map(Vec::from),
             sfv::ListEntry::InnerList(_) => None,
         }

@@ -155,6 +155,18 @@ fn mixed_conventions_and_vast_grids_are_refused() {
 
 #[test]
 fn each_word_among_the_results_is_named_at_once() {
-    let notes = table::preview("t.csv", b"x,yield\n1,5\n2,n.d.\n3,trace\n4,7\n5,9").unwrap().notes.join(" ");
-    assert!(notes.contains("holds “n.d.”") && notes.contains("the same for “trace”"), "{notes}");
+    let text = "x,yield\n1,5\n2,n.d.\n3,trace\n4,7\n5,9";
+    assert_eq!(table::preview("t.csv", text.as_bytes()).unwrap().columns[1].unread, ["n.d.", "trace"]);
+    let scratch = Scratch::new();
+    let goal =
+        "title = 'T'\n[objective]\nmeasure = 'yield'\ndirection = 'maximize'\n[lab]\ntable = 't.csv'\n";
+    let said = scratch.write("t.csv", text).write("goal.toml", goal).fails(&["run", "goal.toml"]);
+    assert!(said.contains("holds “n.d.”") && said.contains("the same for “trace”"), "{said}");
+    scratch.write("goal.toml", format!("{goal}words = {{ 'n.d.' = 0, trace = 1 }}"));
+    let run = scratch.json(&["run", "goal.toml"]);
+    let value = |x: u8| {
+        run["experiments"].as_array().unwrap().iter().find(|it| it["conditions"]["x"] == x).unwrap()["value"]
+            .as_f64()
+    };
+    assert_eq!([2, 3].map(value), [Some(0.0), Some(1.0)]);
 }

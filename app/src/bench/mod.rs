@@ -95,18 +95,8 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
     let runs = view! {
         <ol class="runs" node_ref=list>{ids.into_iter().enumerate().map(card).collect_view()}</ol>
     };
-    let others = view! {
-        {move || {
-            is_open
-                .get()
-                .then(|| button(
-                    "",
-                    "Go on without the rest…",
-                    move || go_on(room, unsaved().unwrap_or_default()),
-                ))
-        }}
-        {button("", "Upload…", move || upload(room))}
-    };
+    let go_on = move || go_on(room, unsaved().unwrap_or_default());
+    let others = move || is_open.get().then(|| button("", "Go on without the rest…", go_on));
     let form = Form::new(format!("Save {}", title.to_lowercase()), save);
     let form = form.with_cancel(others.into_any()).around(runs.into_any());
     let is_outdated = move || {
@@ -125,6 +115,7 @@ fn sheet(room: Room, lab: StoredValue<LabRow>, task: TaskId) -> Option<AnyView> 
                 <a class="button quiet" href=format!("{}/sheets/{task}/file", room.path()) download>
                     "Download the sheet"
                 </a>
+                {when_changed(move || room.is_open(), move |open| open.then(|| button("quiet", "Upload…", move || upload(room))))}
                 {button("quiet", "Print", || drop(window().print()))}
             </div>
             {move || {

@@ -21,11 +21,11 @@ pub fn header(room: Room) -> AnyView {
     let inbox = when_changed(
         move || (room.needs(), room.goal(|goal| goal.needs.is_empty())),
         |(count, elsewhere)| {
-            let words =
-                if elsewhere { format!("Needed elsewhere {count}") } else { format!("Needs you {count}") };
+            let words = if elsewhere { format!("{count} elsewhere") } else { format!("Needs you {count}") };
             (count > 0).then(|| {
                 view! {
                     <a class="button attention" href="/#needs-you" title="What needs you, in every goal">
+                        {elsewhere.then(|| view! { <span class="if-roomy">"Needs you:\u{a0}"</span> })}
                         {words}
                     </a>
                 }

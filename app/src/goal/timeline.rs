@@ -21,7 +21,9 @@ pub fn strip(room: Room) -> AnyView {
         });
         let Moment { mark: kind, text, detail, caption, round, .. } = moment?;
         let opens = round.filter(|_| before != Some(round));
-        let label = format!("{text} {detail}");
+        // The caption may be all that shows, and is what someone would say to press it.
+        let label =
+            format!("{}{text} {detail}", caption.as_ref().map(|it| format!("{it}: ")).unwrap_or_default());
         let content = view! {
             {mark(kind)}
             {caption

@@ -113,7 +113,7 @@ impl Projector {
 
     fn start(self, from: LabTime, until: LabTime, lasts_ms: f64) {
         self.time.set(from.min(until));
-        self.glide.set(Some(Glide { from, until, began_ms: now_ms(), lasts_ms }).filter(|_| lasts_ms > 0.0));
+        self.glide.set((lasts_ms > 0.0).then(|| Glide { from, until, began_ms: now_ms(), lasts_ms }));
         if lasts_ms > 0.0 && !std::mem::replace(&mut *self.gliding.write_value(), true) {
             request_animation_frame(move || self.tick());
         }

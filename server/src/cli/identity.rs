@@ -3,9 +3,7 @@
 use std::{io::IsTerminal, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use atelier_api::{
-    Digest, GoalId, Granted, Joining, Knock, Offer, Permission, Receipt, command::Agree, wording,
-};
+use atelier_api::{Digest, GoalId, Granted, Joining, Knock, Offer, Permission, Receipt, command::Agree};
 use atelier_kernel::{digest, terms_digest};
 use clap::Args;
 use serde::{Deserialize, Serialize};

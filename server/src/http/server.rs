@@ -104,7 +104,7 @@ impl Server {
     /// All that is done with no request. It completes when the server stops.
     pub async fn keep_house(&self) {
         let chores = async {
-            for second in 0u64.. {
+            for second in 0..=u64::MAX {
                 let done = async {
                     if second.is_multiple_of(SWEEP_EVERY_S) {
                         self.room.forget_the_quiet();

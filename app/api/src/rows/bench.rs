@@ -64,8 +64,17 @@ impl BenchRun {
         }
     }
 
+    /// Departing from what was proposed is no correction.
     pub fn entered_before(&self) -> String {
-        self.corrected.iter().map(|(name, cell)| format!("{name} {cell}")).collect::<Vec<_>>().join("; ")
+        let was_entered = |(name, cell): &&(String, String)| {
+            self.proposed.get(name).is_none_or(|proposed| proposed.to_string() != *cell)
+        };
+        self.corrected
+            .iter()
+            .filter(was_entered)
+            .map(|(name, cell)| format!("{name} {cell}"))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     /// The result as its cell shows it, and as it can be entered again.

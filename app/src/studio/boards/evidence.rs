@@ -131,7 +131,7 @@ pub fn evidence(rows: &Replica, subject: Option<RowKey>, narrow: bool) -> Spread
                 spread.link(
                     card,
                     new,
-                    Some(Sign::Diamond).filter(|_| after.is_some()).or(Some(Sign::Triangle)),
+                    Some(if after.is_some() { Sign::Diamond } else { Sign::Triangle }),
                     true,
                 );
             }

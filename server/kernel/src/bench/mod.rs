@@ -145,7 +145,7 @@ pub(crate) fn consequence(goal: &Goal) -> Option<Decision> {
 /// What was changed by hand, to end a summary.
 fn corrections(goal: &Goal, sheet: &Sheet) -> String {
     let measure = goal.course.campaign().map_or("", |campaign| &campaign.objective.measure);
-    let corrected = sheet.runs.iter().filter(|run| !run.corrected.is_empty()).take(CORRECTIONS_NAMED);
+    let corrected = sheet.runs.iter().filter(|run| !run.entered_before().is_empty()).take(CORRECTIONS_NAMED);
     let words = |run: &BenchRun| {
         let before = wording::excerpt(&run.entered_before(), 80);
         format!(

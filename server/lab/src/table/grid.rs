@@ -7,7 +7,7 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::{MAX_BYTES, MAX_PARAMETERS, MAX_ROWS, TableError};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// How far down the header may be, below titles and notes.
 const HEADER_WITHIN: usize = 30;

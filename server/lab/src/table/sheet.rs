@@ -124,13 +124,14 @@ pub fn read<'a>(
             ));
         };
         let value =
-            |cells: &[String]| Some(typed(rearm(&cells[row]), convention)).filter(|_| !cells[row].is_empty());
+            |cells: &[String]| (!cells[row].is_empty()).then(|| typed(rearm(&cells[row]), convention));
         let result = value(&results.cells);
         // A setting that is as proposed may only be an old copy's.
         let settings = parameters.iter().filter_map(|(name, column)| {
             let setting = match run.proposed.get(name)? {
-                Value::Text(_) => Some(Value::Text(rearm(&column.cells[row]).into()))
-                    .filter(|_| !column.cells[row].is_empty()),
+                Value::Text(_) => {
+                    (!column.cells[row].is_empty()).then(|| Value::Text(rearm(&column.cells[row]).into()))
+                }
                 Value::Number(_) => value(&column.cells),
             };
             setting
