@@ -57,6 +57,7 @@ test("a reactor is walled off and freed, a robot added, and a goal run on the ne
   await expect(rates).toHaveCount(2);
   const [current, draft] = (await rates.allTextContents()).map(Number);
   expect(draft).toBeGreaterThan(current * 1.1);
+  await expect(region(page, "Compare")).toContainText(/The draft delivers \d+ % more/);
   await press(page, "Review & use");
   await answer(page);
   await expect(page.locator(".link-state")).toContainText("The same as revision 3");

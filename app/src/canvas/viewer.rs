@@ -3,6 +3,8 @@
 use atelier_scene::{Angle, Camera, Nudge, Range, Vec2};
 use leptos::prelude::*;
 
+use super::{steer, zoom_buttons};
+
 #[derive(Clone, Copy)]
 pub struct Viewer {
     pub viewport: RwSignal<Option<Vec2>>,
@@ -57,5 +59,23 @@ impl Viewer {
     pub fn turn(self) {
         self.angle.set(if untrack(|| self.is_plan()) { Angle::ISOMETRIC } else { Angle::PLAN });
         self.moved.set(None);
+    }
+
+    /// The zoom buttons, and one called `other` that turns to the angle at which it did not start.
+    pub fn controls(
+        self,
+        other: &'static str,
+        is_turned: impl Fn() -> bool + Send + 'static,
+        step: impl Fn(f32, Vec2) + Copy + 'static,
+    ) -> AnyView {
+        view! {
+            <div class="segments camera" role="group" aria-label="Camera" on:keydown=move |key| steer(&key, step)>
+                <button type="button" aria-pressed=move || is_turned().to_string() on:click=move |_| self.turn()>
+                    {other}
+                </button>
+                {zoom_buttons(step)}
+            </div>
+        }
+        .into_any()
     }
 }

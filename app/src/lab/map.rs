@@ -124,21 +124,7 @@ pub fn map(projector: Projector, host: Host, controls: AnyView, caption: AnyView
         >
             <div class="tools">
                 {controls}
-                <div
-                    class="segments camera"
-                    role="group"
-                    aria-label="Camera"
-                    on:keydown=move |event| canvas::steer(&event, step)
-                >
-                    <button
-                        type="button"
-                        aria-pressed=move || viewer.is_plan().to_string()
-                        on:click=move |_| viewer.turn()
-                    >
-                        "Plan view"
-                    </button>
-                    {canvas::zoom_buttons(step)}
-                </div>
+                {viewer.controls("Plan view", move || viewer.is_plan(), step)}
             </div>
             <div class="viewport" node_ref=area data-zoom=move || format!("{:.2}", viewer.zoom())>
                 <div

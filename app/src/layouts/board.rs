@@ -86,21 +86,7 @@ pub fn board(desk: Desk) -> AnyView {
                     />
                     <span>"Snap to the grid"</span>
                 </label>
-                <div
-                    class="segments camera"
-                    role="group"
-                    aria-label="Camera"
-                    on:keydown=move |event| canvas::steer(&event, step)
-                >
-                    <button
-                        type="button"
-                        aria-pressed=move || (!viewer.is_plan()).to_string()
-                        on:click=move |_| viewer.turn()
-                    >
-                        "Angled preview"
-                    </button>
-                    {canvas::zoom_buttons(step)}
-                </div>
+                {viewer.controls("Angled preview", move || !viewer.is_plan(), step)}
             </div>
             <div class="stage">
                 <div class="viewport" node_ref=area>

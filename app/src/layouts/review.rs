@@ -38,7 +38,7 @@ fn table(compared: &LayoutComparison) -> AnyView {
     };
     let TrialPlan { samples, minutes } = compared.plan;
     view! {
-        <p class="verdict">{compared.verdict()}</p>
+        <p><strong>{compared.verdict()}</strong></p>
         <table class="versus">
             <caption>
                 {format!("Predicted, for {} that react for {minutes} min", wording::count(samples, "sample"))}

@@ -208,7 +208,7 @@ impl Caller {
         };
         let at_the_door = async {
             let (id, &member) = seat?;
-            Some(server.hub.goal(id).await.ok()?.shuts_out(member, self.credential.as_ref()).await)
+            Some(server.hub.goal_in_use(id).await.ok()?.shuts_out(member, self.credential.as_ref()).await)
         };
         let signed_in = futures::future::OptionFuture::from(
             self.sign_in.as_ref().map(|secret| server.workspace.revoked(secret)),

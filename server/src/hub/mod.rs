@@ -156,6 +156,14 @@ impl Hub {
         Ok(goal)
     }
 
+    /// For a goal that this request has already caught up with. A query that is given up costs its connection.
+    pub async fn goal_in_use(&self, id: &GoalId) -> Result<Arc<LiveGoal>, Failure> {
+        if self.goals().contains_key(id) {
+            return Ok(self.enrol(id));
+        }
+        self.goal(id).await
+    }
+
     /// Doing it again gives the same receipt, and finishes whatever is left.
     pub async fn delete(&self, id: &GoalId) -> Result<DeletionReceipt, Failure> {
         id.is_well_formed().then_some(()).ok_or(Failure::NoSuchGoal)?;
