@@ -10,17 +10,16 @@ import { createInterface } from "node:readline";
 
 const BINARY = process.env.ATELIER!;
 
-// `GPU=hardware` is for the benchmarks, on Linux with a Vulkan driver.
-const HARDWARE = process.env.GPU === "hardware" && ["--enable-gpu", "--ignore-gpu-blocklist", "--use-angle=vulkan", "--use-vulkan=native"];
-
 // With only the first of WebGPU's flags, Chromium reports frames and draws nothing.
 const GPU_FLAGS = {
   webgpu: [
     "--enable-unsafe-webgpu",
     "--enable-features=Vulkan",
-    ...(HARDWARE || ["--use-vulkan=swiftshader", "--use-webgpu-adapter=swiftshader", "--use-angle=swiftshader"]),
+    "--use-vulkan=swiftshader",
+    "--use-webgpu-adapter=swiftshader",
+    "--use-angle=swiftshader",
   ],
-  webgl2: HARDWARE ? [...HARDWARE, "--enable-features=Vulkan", "--disable-features=WebGPUService"] : ["--enable-unsafe-swiftshader"],
+  webgl2: ["--enable-unsafe-swiftshader"],
   none: ["--disable-3d-apis", "--disable-gpu"],
 };
 
