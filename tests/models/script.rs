@@ -127,7 +127,9 @@ impl Script {
     pub fn play(&self, member: &Member, options: &[&str], lines: impl IntoIterator<Item = Line>) -> String {
         let Output { stdout, stderr, .. } = self.command(member, options, lines).output().unwrap();
         let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
-        assert!(self.is_spent() && !printed.contains("418") && !printed.contains(KEY), "{printed}");
+        // The status alone, and not its digits within a time or an id.
+        let ran_out = printed.split(|c: char| !c.is_alphanumeric()).any(|word| word == "418");
+        assert!(self.is_spent() && !ran_out && !printed.contains(KEY), "{printed}");
         printed
     }
 }
